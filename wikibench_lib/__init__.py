@@ -1,0 +1,18 @@
+"""WikiBench: does a generated wiki help a coding agent, and did a change to its generator make it better?"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from wikibench_lib.analysis.tables import Results
+
+
+def load_run(path: str | Path) -> Results:
+    """Open a run folder as tidy DataFrames. Needs no model, key or repository."""
+    from wikibench_lib.analysis.tables import Results
+    from wikibench_lib.store import Run
+
+    return Results(Run(path))

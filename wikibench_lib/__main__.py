@@ -1,0 +1,3 @@
+from wikibench_lib.cli import main
+
+raise SystemExit(main())

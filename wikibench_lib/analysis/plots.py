@@ -1,0 +1,133 @@
+"""Draws finished estimates. Nothing here computes a statistic."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from textwrap import fill
+from warnings import catch_warnings, filterwarnings
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+_PALETTE = sns.color_palette("colorblind")
+COLOURS = {"wiki": _PALETTE[0], "source": _PALETTE[1], "both": _PALETTE[2], "closed_book": _PALETTE[4]}
+COLOURS |= {"control": _PALETTE[7], "baseline": _PALETTE[5], "counted": _PALETTE[2], "not_in_wiki": _PALETTE[3]}
+COLOURS |= {"not_read": _PALETTE[8], "not_said": _PALETTE[9], "ungrounded": _PALETTE[6], "unknown": _PALETTE[7]}
+_INK = "#333333"
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Figures must be drawn and saved inside this. A `$` in a name stays a dollar sign."""
+    own = {"grid.color": "#ebebeb", "text.parse_math": False, "font.family": "DejaVu Sans"}
+    with (
+        mpl.rc_context(sns.axes_style("whitegrid") | sns.plotting_context("paper", font_scale=1.1) | own),
+        catch_warnings(),
+    ):
+        filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _figure(panels: int, width: float, height: float, title: str, note: str) -> tuple[Figure, list[Axes]]:
+    note = fill(note, int(width * 15.5))
+    figure = Figure((width, height + 0.14 * note.count("\n")), dpi=130, layout="constrained")
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
+    figure.supxlabel(note, x=0.01, ha="left", fontsize=7.5, color="#666666")
+    axes = list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
+    sns.despine(figure)
+    return figure, axes
+
+
+def _short(label: object, width: int = 44) -> str:
+    return fill(str(label)[:150], width)
+
+
+def interval_rows(table: pd.DataFrame, value: str, title: str, axis: str, note: str, limits: str = "unit") -> Figure:
+    """A row for each `label` and a panel for each `panel`. `limits` is unit (0 to 1), zoom or signed."""
+    labels, panels = list(dict.fromkeys(table.label)), list(dict.fromkeys(table.panel))
+    step = 0.36 + 0.1 * max(_short(label).count("\n") for label in labels)
+    figure, axes = _figure(len(panels), max(7.5, 2.4 + 3.6 * len(panels)), 1.5 + step * len(labels), title, note)
+    reach = float(np.nanmax([0.02, *table[["low", "high", value]].abs().max().fillna(0)])) * 1.08
+    span = {"unit": (-0.01, 1.01), "zoom": (-reach / 80, reach), "signed": (-reach, reach)}[limits]
+    for ax, panel in zip(axes, panels, strict=True):
+        rows = table[table.panel == panel].drop_duplicates("label").set_index("label").reindex(labels)
+        notes = []
+        for y, row in enumerate(rows.to_dict("records")):
+            failures = f"\n{row['failures']:.0f} unscored" if row["failures"] > 0 else ""
+            if np.isnan(row[value]):
+                notes.append(f"no score{failures}")
+                continue
+            ax.barh(y, row["high"] - row["low"], 0.55, left=row["low"], color=COLOURS[row["colour"]], alpha=0.65, lw=0)
+            ax.vlines(row[value], y - 0.33, y + 0.33, color=_INK, lw=1.8)
+            digits = f"{row[value]:+.3f}" if limits == "signed" else f"{row[value]:.3f}"
+            notes.append(f"{digits}  n={row['n']:.0f}{failures}" + "\nno interval" * bool(np.isnan(row["low"])))
+        for y, text in enumerate(notes):
+            ax.text(1.02, y, text, transform=ax.get_yaxis_transform(), va="center", fontsize=7.5)
+        if limits == "signed":
+            ax.axvline(0, color=_INK, lw=0.8, ls=":")
+        ax.set(xlim=span, ylim=(len(labels) - 0.5, -0.5), xlabel=axis, title=_short(panel, 32))
+        ax.set_yticks(range(len(labels)), [_short(label) for label in labels])
+        ax.xaxis.set_major_locator(MaxNLocator(5))
+        ax.grid(axis="y", visible=False)
+    return figure
+
+
+def scatter(table: pd.DataFrame, axes_names: dict[str, str], y_axis: str, title: str, note: str) -> Figure:
+    """Points `x`, `y` with whiskers, for each `panel`; those marked `frontier` are joined. One legend names them."""
+    labels = list(dict.fromkeys(table.label))
+    figure, axes = _figure(len(axes_names), 4.4 + 3.4 * len(axes_names), max(4.0, 1.4 + 0.3 * len(labels)), title, note)
+    handles = {}
+    for ax, (panel, x_axis) in zip(axes, axes_names.items(), strict=True):
+        rows = table[table.panel == panel]
+        for row in rows.itertuples():
+            at, missing = labels.index(row.label), np.isnan(row.x) or np.isnan(row.y)
+            colour = COLOURS.get(getattr(row, "colour", ""), _PALETTE[at % len(_PALETTE)])
+            ax.hlines(row.y, row.x_low, row.x_high, color=colour, lw=1.3)
+            ax.vlines(row.x, row.y_low, row.y_high, color=colour, lw=1.3)
+            name = _short(row.label, 34) + " (no data)" * bool(missing)
+            handles[name] = ax.plot(
+                row.x, row.y, "os^DvP<X>*"[at % 10], color=colour, ms=7, mec="white", clip_on=False
+            )[0]
+        if "frontier" in rows and (best := rows[rows.frontier].sort_values("x")).size:
+            ring = {"marker": "o", "ms": 14, "mfc": "none", "ls": "--", "lw": 0.9, "clip_on": False}
+            handles["frontier"] = ax.plot(best.x, best.y, drawstyle="steps-post", color=_INK, zorder=1, **ring)[0]
+        ax.set(xlabel=x_axis, xlim=(0, 1.1 * np.nanmax([0, *rows.x, *rows.x_high]) or 1))
+        ax.set_title(_short(panel, 32) if len(set(axes_names.values())) < len(axes_names) else "")
+        ax.xaxis.set_major_locator(MaxNLocator(5))
+    axes[0].set(ylabel=y_axis, ylim=(0, 1.1 * np.nanmax([0, *table.y, *table.y_high]) or 1))
+    figure.legend(handles.values(), [f" {name}" for name in handles], loc="outside right center", frameon=False)
+    return figure
+
+
+def shares(table: pd.DataFrame, parts: list[str], title: str, note: str) -> Figure:
+    """A stacked bar for each `label`, from counts."""
+    figure, (ax,) = _figure(1, 9, 1.7 + 0.42 * len(table), title, note)
+    totals, left = table[parts].sum(axis=1), np.zeros(len(table))
+    for part in parts:
+        share = (table[part] / totals).to_numpy()
+        ax.barh(range(len(table)), share, 0.6, left=left, color=COLOURS[part], label=f"{part} ({table[part].sum()})")
+        left += share
+    ax.set_yticks(
+        range(len(table)), [f"{_short(name)}\n{n} facts" for name, n in zip(table.label, totals, strict=True)]
+    )
+    ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), xlabel="share of facts")
+    ax.grid(axis="y", visible=False)
+    figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
+def heat_map(grid: pd.DataFrame, title: str) -> Figure:
+    """Scores from 0 to 1. A blank cell has no score."""
+    figure, (ax,) = _figure(1, 9, 1.5 + min(9.0, 0.24 * len(grid)), title, "A blank cell has no score.")
+    rows = [_short(label, 150)[:48] for label in grid.index] if len(grid) <= 45 else False
+    columns = [str(label) for label in grid.columns]
+    sns.heatmap(
+        grid, vmin=0, vmax=1, cmap="crest", ax=ax, yticklabels=rows, xticklabels=columns, cbar_kws={"label": "score"}
+    )
+    ax.set(xlabel=grid.columns.name, ylabel=grid.index.name)
+    ax.grid(visible=False)
+    return figure

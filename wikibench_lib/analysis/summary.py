@@ -1,0 +1,102 @@
+"""The whole analysis of a run, computed once and written to its folder."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from wikibench_lib.analysis import advice, estimates, findings, report, robustness
+from wikibench_lib.analysis.figures import NEEDS, Drawn, draw_all
+from wikibench_lib.analysis.tables import Results, method_of, write_csv
+from wikibench_lib.files import Json, without_nan, write_atomic, write_json
+from wikibench_lib.store import Run
+from wikibench_lib.study import LEXICAL
+
+
+class Analysis:
+    def __init__(self, run: Run) -> None:
+        self.run, self.results = run, Results(run)
+        results = self.results
+        self.method = method_of(results.panel)
+        self.scores = estimates.scores(results.answers)
+        self.comparisons = estimates.comparisons(results.answers, run.study.detect)
+        self.generations = estimates.generations(results.wikis, results.headline(self.scores))
+        self.causes = advice.causes_by_area(results)
+        self.known = advice.known_without_reading(results)
+        self.complete = not findings.gaps(results)
+        compared = results.headline(self.comparisons)
+        self.findings = {
+            "Does the wiki help?": findings.does_it_help(results, compared),
+            "Is this wiki better than that one?": findings.which_is_better(results, compared),
+        }
+        self.warnings = findings.warnings(results, compared, self.known)
+
+    @cached_property
+    def figures(self) -> dict[str, Drawn]:
+        compared = self.results.headline(self.comparisons)
+        return draw_all(self.results, self.scores, compared, self.generations, self.causes)
+
+    def figure(self, name: str) -> Drawn | str:
+        """A figure to show in a notebook, or what to run to get it."""
+        return self.figures.get(name) or f"This run has no data for {name}. To get it, {NEEDS[name]}."
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        results, method = self.results, {"method": self.method}
+        return {
+            "scores": self.scores,
+            "comparisons": self.comparisons,
+            "generations": self.generations,
+            "between_repeats": robustness.between_repeats(results).assign(**method),
+            "robustness": robustness.agreement(results),
+            "causes_by_area": self.causes.assign(**method),
+            "facts_to_add": advice.facts_to_add(results).assign(**method),
+            "audit": results.audit,
+            "known_without_reading": self.known.assign(**method),
+            "wikis": results.wikis,
+            "spending": results.spending,
+            "dropped": results.dropped,
+        }
+
+    def summary(self) -> Json:
+        """`conditions` is for the first wiki, over all repositories; `scores` has the rest."""
+        scores = self.results.headline(self.scores)
+        overall = estimates.widest(scores[(scores.kind == estimates.ALL_KINDS) & scores.group.isin(["real", "none"])])
+        conditions = overall.drop_duplicates("condition").set_index("condition")
+        lexical = self.results.panel["reader"] == self.results.panel["judge"] == LEXICAL
+        listed = ("scores", "comparisons", "generations", "robustness", "spending")
+        return without_nan(
+            {
+                "method": "lexical" if lexical else "model",
+                "made_by": self.method,
+                "status": "complete" if self.complete else "incomplete",
+                "conditions": conditions[["score", "low", "high", "n", "failures", "clusters"]].to_dict("index"),
+                "findings": self.findings,
+                "warnings": self.warnings,
+                "cost": float(self.results.spending.cost.sum(skipna=False)),
+            }
+            | {name: self.tables[name].to_dict("records") for name in listed}
+        )
+
+    def save(self) -> None:
+        folder, results = self.run.path, self.results
+        methods = results.answers[["reader", "judge", "method"]].drop_duplicates()
+        write_csv(results.answers, folder / "answers.csv")
+        for name, table in (
+            self.tables | {"facts": results.facts.merge(methods), "questions": results.questions}
+        ).items():
+            if len(table):
+                write_csv(table, folder / "tables" / f"{name}.csv")
+            else:
+                (folder / "tables" / f"{name}.csv").unlink(missing_ok=True)
+        for name in NEEDS:
+            picture, table_file = (folder / "figures" / f"{name}.{ending}" for ending in ("png", "csv"))
+            if drawn := self.figures.get(name):
+                write_atomic(picture, drawn.png)
+                write_csv(drawn.table, table_file)
+            else:  # one left from an earlier version of the study would pass for current
+                picture.unlink(missing_ok=True)
+                table_file.unlink(missing_ok=True)
+        summary = self.summary()
+        write_atomic(folder / "report.html", report.render(results, summary, self.tables, self.figures))
+        write_json(folder / "summary.json", summary)
+        self.run.update(status=summary["status"])

@@ -1,0 +1,204 @@
+"""A run folder as tidy DataFrames."""
+
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from wikibench_lib.files import Json, write_atomic
+from wikibench_lib.judging.scoring import counts
+from wikibench_lib.prices import total_cost, total_tokens
+from wikibench_lib.store import Cell, Run
+from wikibench_lib.study import LEXICAL
+
+NO_WIKI = "(none)"
+TOKENS = ["input_tokens", "cached_tokens", "output_tokens"]
+_WHERE = ["repo", "wiki", "condition", "question_id", "kind", "area", "group", "repeat", "reader", "judge"]
+_ANSWER_NUMBERS = ["score", "presence", "turns", "tokens_read", *TOKENS, "cost"]
+_ANSWER = ["status", "stop_reason", "error", "method", "fingerprint", "answer_key", "verdict_key"]
+_FACT = ["number", "fact", "present", "grounded", "counted", "cause", "presence_reason", "grounding_reason"]
+_WIKI_NUMBERS = ["pages", "words", "files_read", "calls", *TOKENS, "cost", "seconds", "attempt"]
+_WIKI = ["repo", "wiki", "group", "harness", "writer", "repeat", "outcome", "scored"]
+
+
+def method_of(panel: Json) -> str:
+    """How scores were made, in words, for every table and figure."""
+    reader, judge = ("lexical baseline" if name == LEXICAL else name for name in (panel["reader"], panel["judge"]))
+    return reader if panel["reader"] == panel["judge"] == LEXICAL else f"reader: {reader}, judge: {judge}"
+
+
+def _frame(rows: list[Json], columns: list[str], numbers: list[str] | None = None) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(numbers or [], float))
+
+
+class Results:
+    """Every table has one row for each thing that the study asked for, done or not. Unknown numbers are NaN."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.run.path.name}: .answers .facts .questions .dropped .wikis .audit .calls .spending>"
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """A row for each question, condition, wiki, repeat, reader and judge."""
+        return self._joined[0]
+
+    @property
+    def facts(self) -> pd.DataFrame:
+        """A row for each fact of each judged answer."""
+        return self._joined[1]
+
+    @cached_property
+    def panel(self) -> Json:
+        """The reader and judge that the headline numbers come from: the first that scored anything."""
+        scored = set(self.answers.loc[self.answers.status == "ok", ["reader", "judge"]].itertuples(index=False))
+        panels = self.run.manifest["panels"]
+        return next((one for one in panels if (one["reader"], one["judge"]) in scored), panels[0])
+
+    def headline(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[(table.reader == self.panel["reader"]) & (table.judge == self.panel["judge"])]
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """In the order of `answers`' rows."""
+        return self.run.cells()
+
+    @cached_property
+    def _joined(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        answers = {record["key"]: self._brief(record) for record in self.run.answers}
+        verdicts = {record["key"]: record for record in self.run.verdicts}
+        causes = {record["key"]: record.get("causes") for record in self.run.causes}
+        rows, facts = [], []
+        for cell in self.cells:
+            question, wiki = cell.question, cell.wiki or {"name": NO_WIKI, "group": "none", "repeat": 1}
+            place = [cell.repo["name"], wiki["name"], cell.condition, question.id, question.kind, question.area]
+            place += [wiki["group"], wiki["repeat"], cell.panel["reader"], cell.panel["judge"]]
+            row = dict(zip(_WHERE, place, strict=True))
+            row |= {"status": "pending", "method": method_of(cell.panel), "fingerprint": question.fingerprint}
+            if not cell.readable:
+                row |= {"status": "wiki_failed", "error": wiki["outcome"]} if wiki["outcome"] != "pending" else {}
+            elif answer := answers.get(cell.answer_key):
+                row |= answer | {"answer_key": answer["key"]}
+                if answer["status"] == "ok":
+                    verdict = verdicts.get(key := cell.verdict_key(answer), {"status": "pending"})
+                    row |= {name: verdict.get(name) for name in ("status", "score", "error")} | {"verdict_key": key}
+                    if judged := verdict.get("facts"):
+                        row["presence"] = sum(fact["present"] for fact in judged) / len(judged)
+                        facts += self._fact_rows(place, cell.condition, judged, causes.get(key))
+            if row["status"] == "pending" and (error := wiki.get("verifier_error")):
+                row |= {"status": "verifier_failed", "error": error}
+            rows.append(row)
+        columns = list(dict.fromkeys([*_WHERE[:5], "score", "status", *_WHERE, *_ANSWER_NUMBERS, *_ANSWER]))
+        return _frame(rows, columns, _ANSWER_NUMBERS), pd.DataFrame(facts, columns=[*_WHERE, *_FACT]).astype(
+            {"counted": bool}
+        )
+
+    def _fact_rows(
+        self, place: list[object], condition: str, judged: list[Json], causes: list[str] | None
+    ) -> list[list[object]]:
+        rows = []
+        for index, fact in enumerate(judged):
+            counted = counts(fact, condition)
+            cause = causes[index] if causes else "unknown" if self.run.study.causes and not counted else None
+            verdict = [
+                fact["present"],
+                fact["grounded"],
+                counted,
+                cause,
+                fact["presence_reason"],
+                fact["grounding_reason"],
+            ]
+            rows.append([*place, index + 1, fact["fact"], *verdict])
+        return rows
+
+    def _brief(self, answer: Json) -> Json:
+        brief = {key: answer[key] for key in ("key", "digest", "status", "stop_reason", "error", "tokens_read")}
+        return brief | {"turns": len(answer["usage"])} | self._bill(answer["reader"], answer["usage"])
+
+    def _bill(self, model: str | None, usage: list[Json]) -> Json:
+        """Priced now, from token counts, so that a price added later applies to calls made before."""
+        if not usage and model in (LEXICAL, None):
+            return {}
+        return total_tokens(usage) | {"cost": total_cost(self.run.prices.get(str(model)), usage)}  # type: ignore[arg-type]
+
+    @cached_property
+    def questions(self) -> pd.DataFrame:
+        rows = [
+            {"repo": repo["name"], "question_id": q.id, "kind": q.kind, "area": q.area, "question": q.question}
+            | {"facts": len(q.facts)}
+            for repo in self.run.repos
+            for q in self.run.questions(repo)
+        ]
+        return _frame(rows, ["repo", "question_id", "kind", "area", "question", "facts"])
+
+    @cached_property
+    def dropped(self) -> pd.DataFrame:
+        """Facts and questions that validation dropped, and those that a failed call lost."""
+        rows = []
+        for repo in self.run.repos:
+            made = self.run.question_set(repo) or {"dropped": [], "failures": []}
+            rows += [{"repo": repo["name"], "failed": False} | row for row in made["dropped"]]
+            rows += [{"repo": repo["name"], "failed": True, "reason": row["error"]} for row in made["failures"]]
+        return _frame(rows, ["repo", "question", "fact", "reason", "failed"])
+
+    @cached_property
+    def _wikis(self) -> list[Json]:
+        return [wiki | {"wiki": wiki["name"]} for repo in self.run.repos for wiki in self.run.wikis(repo)]
+
+    @cached_property
+    def wikis(self) -> pd.DataFrame:
+        """A row for each generation."""
+        rows = [wiki | (self._bill(wiki["writer"], wiki["usage"]) if "usage" in wiki else {}) for wiki in self._wikis]
+        return _frame(rows, [*_WIKI, *_WIKI_NUMBERS, "confined", "detail", "folder"], _WIKI_NUMBERS)
+
+    @cached_property
+    def audit(self) -> pd.DataFrame:
+        """Cited paths that do not exist at the commit, and broken links."""
+        rows = [wiki | problem for wiki in self._wikis for problem in wiki.get("audit", [])]
+        return _frame(rows, ["repo", "wiki", "repeat", "page", "problem", "target"])
+
+    @cached_property
+    def calls(self) -> pd.DataFrame:
+        """The ledger: every request sent from this folder, also for work that the study no longer asks for."""
+        names, rows = ["role", "purpose", "model", "status", "seconds", "at", "work", "error"], []
+        for call in self.run.calls:
+            bill = self._bill(call["model"], [call["usage"]]) if "reply" in call else {}
+            rows.append({name: call.get(name) for name in names} | {"billed": "reply" in call} | bill)
+        return _frame(rows, [*names, "billed", *TOKENS, "cost"], [*TOKENS, "cost", "seconds"]).astype({"billed": bool})
+
+    @cached_property
+    def spending(self) -> pd.DataFrame:
+        """By role and model. One call of unknown cost makes the total unknown."""
+        rows = [
+            {
+                "role": role,
+                "model": model,
+                "calls": int(calls.billed.sum()),
+                "failed": int((calls.status != "ok").sum()),
+            }
+            | calls.loc[calls.billed, [*TOKENS, "cost"]].sum(skipna=False).to_dict()
+            for (role, model), calls in self.calls.groupby(["role", "model"], sort=False)
+        ]
+        return _frame(rows, ["role", "model", "calls", "failed", *TOKENS, "cost"], [*TOKENS, "cost"])
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. The JSONL records keep it unchanged."""
+
+    def inert(value: object) -> object:
+        risky = isinstance(value, str) and (value[:1] in ("\t", "\r") or value.lstrip()[:1] in ("=", "+", "-", "@"))
+        return f"'{value}" if risky else value
+
+    texts = {name: table[name].map(inert) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
+    write_atomic(path, table.assign(**texts).to_csv(index=False, float_format="%.10g", lineterminator="\n"))
+
+
+def arm_label(wiki: str, condition: str) -> str:
+    return condition if wiki == NO_WIKI else f"{wiki}: {condition}"
+
+
+def real_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Real wikis, then the conditions with no wiki, then controls and baselines."""
+    return table.iloc[table.group.map({"real": 0, "none": 1}).fillna(2).argsort(kind="stable")]

@@ -1,0 +1,1 @@
+"""Stage 2: wikis, written by a harness through a metering gateway, taken from a folder, or made as controls."""

@@ -1,0 +1,121 @@
+"""How each harness is started. A harness is a command, some variables, and the folder where it leaves pages."""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+
+from wikibench_lib.errors import InputError
+from wikibench_lib.files import MB, digest
+from wikibench_lib.harnesses import deepagents_main
+from wikibench_lib.harnesses.sandbox import installation, search_path
+from wikibench_lib.study import Wiki
+
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "OPENWIKI_TELEMETRY_DISABLED": "1",
+    "HARBOR_TELEMETRY": "0",
+    "LANGSMITH_TRACING": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+}
+COMMON_ENV = NO_TELEMETRY | {
+    "WIKIBENCH_REPO": "{repo}",
+    "WIKIBENCH_OUT": "{out}",
+    "WIKIBENCH_BASE_URL": "{base_url}",
+    "WIKIBENCH_API_KEY": "{api_key}",
+    "WIKIBENCH_MODEL": "{model}",
+    "OPENAI_BASE_URL": "{base_url}",
+    "OPENAI_API_BASE": "{base_url}",
+    "OPENAI_API_KEY": "{api_key}",
+    "HOME": "{home}",
+    "LANG": "C.UTF-8",
+}
+_OPENWIKI_ENV = {
+    "OPENWIKI_PROVIDER": "openai-compatible",
+    "OPENAI_COMPATIBLE_BASE_URL": "{base_url}",
+    "OPENAI_COMPATIBLE_API_KEY": "{api_key}",
+    "OPENWIKI_MODEL_ID": "{model}",
+}
+
+
+@dataclass
+class Program:
+    command: list[str]
+    versions: dict[str, str]  # part of a generation's key, so that a changed generator runs again
+    env: dict[str, str] = field(default_factory=dict)
+    readable: list[Path] = field(default_factory=list)
+    output: str = "out"  # relative to the workspace
+
+
+def program_for(wiki: Wiki) -> Program:
+    program = {"deepagents": _deepagents, "openwiki": _openwiki, "command": _command}[wiki.harness](wiki)
+    for mount in map(Path, wiki.mounts):
+        if not mount.exists():
+            raise InputError(f"wiki {wiki.name}: the mount {mount} does not exist")
+        program.readable.append(mount)
+    program.env |= wiki.env
+    return program
+
+
+def _deepagents(wiki: Wiki) -> Program:
+    try:
+        versions = {name: metadata.version(name) for name in ("deepagents", "langchain-openai")}
+    except metadata.PackageNotFoundError:
+        raise InputError("the deepagents harness needs the package's `deepagents` extra; `make` installs it") from None
+    if wiki.version not in (None, versions["deepagents"]):
+        raise InputError(f"wiki {wiki.name} asks for deepagents {wiki.version}; {versions['deepagents']} is installed")
+    script = Path(deepagents_main.__file__).resolve()
+    versions["task"] = digest(deepagents_main.TASK)
+    return Program([sys.executable, "-I", str(script)], versions, readable=[script])
+
+
+def _openwiki(wiki: Wiki) -> Program:
+    home = Path(os.environ.get("WIKIBENCH_OPENWIKI_HOME") or Path.home() / ".local/share/wikibench")
+    prefix = home / f"openwiki-{wiki.version or 'latest'}"
+    candidates = [wiki.executable] if wiki.executable else [str(prefix / "node_modules/.bin/openwiki"), "openwiki"]
+    found = next((path for name in candidates if (path := shutil.which(name, path=search_path()))), None)
+    how = f"npm install --prefix {prefix} openwiki@{wiki.version or 'latest'}"
+    if not found:
+        missing = f"no executable {wiki.executable}" if wiki.executable else "OpenWiki is not installed"
+        raise InputError(f"wiki {wiki.name}: {missing}. With Node 22 or newer, run `{how}`, or set `executable`")
+    real = Path(found).resolve()
+    versions = _node_versions(real) or {"executable": _file_hash(real)}
+    if wiki.version and versions.get("openwiki", wiki.version) != wiki.version:
+        raise InputError(
+            f"wiki {wiki.name} asks for OpenWiki {wiki.version}, but {found} is {versions['openwiki']}. Run `{how}`"
+        )
+    tools = [path for name in ("node", "rg", "git") if (path := shutil.which(name, path=search_path()))]
+    readable = [*installation(found), *map(Path, tools), *(path for tool in tools for path in installation(tool))]
+    return Program([str(real), "code", "--init", "--print"], versions, dict(_OPENWIKI_ENV), readable, "repo/openwiki")
+
+
+def _node_versions(script: Path) -> dict[str, str]:
+    """OpenWiki has no --version, and 0.2.5 leaves its agent library's version open, so both are read from disk."""
+    for root in script.parents:
+        if (root / "package.json").is_file() and (package := _package(root)).get("name") == "openwiki":
+            homes = (root / "node_modules/deepagents", root.parent / "deepagents")
+            library = next((_package(home)["version"] for home in homes if home.is_dir()), "unknown")
+            build = digest([_file_hash(file) for file in sorted(script.parent.rglob("*.js"))])
+            return {"openwiki": package["version"], "deepagents-js": library, "build": build}
+    return {}
+
+
+def _package(folder: Path) -> dict[str, str]:
+    return json.loads((folder / "package.json").read_bytes())
+
+
+def _command(wiki: Wiki) -> Program:
+    found = shutil.which(wiki.command[0], path=search_path())
+    if not found:
+        raise InputError(f"wiki {wiki.name}: the program {wiki.command[0]} is not found, or is not executable")
+    files = [Path(word) for word in wiki.command[1:] if os.path.isabs(word) and os.path.isfile(word)]
+    versions = {file.name: _file_hash(file) for file in [Path(found), *files] if file.stat().st_size < MB}
+    return Program([found, *wiki.command[1:]], versions, readable=[Path(found), *installation(found), *files])
+
+
+def _file_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

@@ -1,0 +1,102 @@
+"""Runs a harness process: confined by bubblewrap where that works, and always ended with its whole tree."""
+
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+# Only programs and what they need to start. Home folders, /tmp, /var and the rest of /etc are not there at all.
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix", "/snap")
+_ETC = ("alternatives", "ca-certificates", "group", "hosts", "ld.so.cache", "localtime", "nsswitch.conf", "passwd")
+_NETWORK = ("/etc/resolv.conf", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs")
+
+
+@cache
+def can_confine() -> bool:
+    if not shutil.which("bwrap"):
+        return False
+    return subprocess.run([*bubblewrap(), "true"], capture_output=True, check=False).returncode == 0
+
+
+def bubblewrap(readable: Iterable[str | Path] = (), hidden: Iterable[str | Path] = ()) -> list[str]:
+    """The start of a confined command. It shares the network, to reach the gateway.
+
+    A `hidden` folder is covered even if it lies inside a visible one.
+    """
+    command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--share-net", "--die-with-parent"]
+    command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    etc = [*(f"/etc/{name}" for name in _ETC), *_NETWORK]
+    shown = {Path(path) for path in (*_SYSTEM, *etc, sys.prefix, sys.base_prefix, *readable) if os.path.exists(path)}
+    covered = {Path(path).resolve() for path in hidden if os.path.exists(path)}
+    covered = {path for path in covered if any(path.is_relative_to(other) and path != other for other in shown)}
+    for path in sorted(shown | covered, key=lambda path: (len(path.parts), path)):  # the most specific rule wins
+        if path in shown:
+            around = [other for other in shown | covered if path != other and path.is_relative_to(other)]
+            if not around or max(around, key=lambda other: len(other.parts)) not in shown:
+                command += ["--ro-bind", str(path), str(path)]
+        else:
+            command += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+    return command
+
+
+def search_path() -> str:
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+
+
+def installation(program: str) -> list[Path]:
+    """What a program needs to be able to read: itself, and its Node package or Python environment."""
+    real = Path(program).resolve()
+    packages = [parent for parent in real.parents if (parent / "node_modules").is_dir()]
+    prefixes = [
+        parent
+        for parent in (Path(program).parent.parent, real.parent.parent)
+        if (parent / "pyvenv.cfg").exists()
+        or (parent / "conda-meta").is_dir()
+        or any(parent.glob("lib/python3*/os.py"))
+    ]
+    if inside := [parent for parent in real.parents if parent.name == "node_modules"]:
+        return [real, inside[-1], *prefixes]
+    own = [package for package in packages[:1] if (package / "package.json").is_file() and package != Path.home()]
+    return [real, *(own if real.suffix in (".js", ".mjs", ".cjs") else []), *prefixes]
+
+
+async def run_process(
+    command: list[str], cwd: Path, env: dict[str, str], log: Path, seconds: float, stop: asyncio.Event
+) -> int | None:
+    """The exit code, or None if the time ran out or `stop` was set."""
+    with log.open("wb") as output:
+        process = await asyncio.create_subprocess_exec(
+            *command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+        )
+    waits = [asyncio.create_task(process.wait()), asyncio.create_task(stop.wait())]
+    try:
+        await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return process.returncode
+    finally:
+        waits[1].cancel()
+        end_tree(process.pid, env.get("WIKIBENCH_API_KEY"), running=process.returncode is None)
+        await waits[0]
+
+
+def end_tree(pid: int, token: str | None = None, running: bool = True) -> None:
+    """End a process that leads its own group, its descendants, and any daemon that still carries its token."""
+    doomed = []
+    with suppress(psutil.Error):
+        doomed = psutil.Process(pid).children(recursive=True) if running else []
+    for other in psutil.process_iter() if token else ():
+        with suppress(psutil.Error, OSError):
+            if other.environ().get("WIKIBENCH_API_KEY") == token:
+                doomed.append(other)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+    for other in doomed:
+        with suppress(psutil.Error):
+            other.kill()

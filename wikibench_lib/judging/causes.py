@@ -1,0 +1,45 @@
+"""Why a fact was missed. These calls come after the score and never change it."""
+
+from functools import lru_cache
+
+from wikibench_lib.files import Json, digest
+from wikibench_lib.judging.scoring import Judge, cause, counts, supported
+from wikibench_lib.passages import Corpus, rank
+from wikibench_lib.store import Cell, Run
+from wikibench_lib.words import count_tokens
+
+
+class Tracer:
+    def __init__(self, run: Run) -> None:
+        self._run, self._wikis = run, dict[str, Json]()
+        self._wiki = lru_cache(maxsize=4)(self._load)
+
+    def _load(self, key: str) -> tuple[Corpus, str]:
+        corpus = Corpus("wiki", self._run.pages(self._wikis[key]))
+        return corpus, "\n".join(map(str, corpus.passages))
+
+    async def trace(self, judge: Judge, cell: Cell, facts: list[Json], read: list[str], work: str) -> list[str | None]:
+        """A cause for each fact, or None where it counted."""
+        unsaid = [fact["fact"] for fact in facts if not fact["present"]]
+        seen = dict(zip(unsaid, await supported(judge, unsaid, read, work, "cause"), strict=True))
+        unread = [fact for fact in unsaid if not seen[fact].holds]
+        in_wiki: dict[str, bool] = {}
+        if cell.wiki and unread:
+            verdicts = await supported(judge, unread, self._wiki_text(cell.wiki, unread), digest(work, "wiki"), "cause")
+            in_wiki = {fact: verdict.holds for fact, verdict in zip(unread, verdicts, strict=True)}
+        closed = cell.condition == "closed_book"  # with nothing to read, a fact can only go unsaid
+        return [
+            None
+            if counts(fact, cell.condition)
+            else cause(fact["present"], closed or fact["fact"] not in unread, in_wiki.get(fact["fact"]))
+            for fact in facts
+        ]
+
+    def _wiki_text(self, wiki: Json, facts: list[str]) -> list[str]:
+        """All of a wiki that fits the judge's window; of a longer one, each fact's best passages."""
+        self._wikis[wiki["key"]] = wiki
+        (corpus, whole), window = self._wiki(wiki["key"]), self._run.study.judge.window_tokens
+        if len(whole) <= 4 * window and count_tokens(whole) <= window:
+            return [whole]
+        best = (passage for fact in facts for passage in rank([corpus], fact, 15)[0])
+        return ["\n".join(map(str, dict.fromkeys(best)))]

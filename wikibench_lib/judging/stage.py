@@ -1,0 +1,66 @@
+"""Judges every answer that the run has no verdicts for yet."""
+
+from wikibench_lib.agent import evidence
+from wikibench_lib.files import Json, digest
+from wikibench_lib.judging import lexical, model, nli
+from wikibench_lib.judging.causes import Tracer
+from wikibench_lib.judging.scoring import Judge, judge_answer, score
+from wikibench_lib.llm import CallFailed, Client, Model, sampling
+from wikibench_lib.parallel import each, wait
+from wikibench_lib.store import Cell, Run
+from wikibench_lib.study import LEXICAL, NLI
+from wikibench_lib.study import Judge as JudgeSettings
+
+
+def judge_id(name: str, settings: JudgeSettings) -> str:
+    if name == LEXICAL:
+        return digest(name, lexical.VERSION, lexical.THRESHOLDS)
+    if name == NLI:
+        return digest(name, lexical.VERSION, nli.checkpoint(), nli.THRESHOLD)
+    return digest(name, model.PROMPTS, sampling(settings), settings.window_tokens)
+
+
+def make_judge(name: str, client: Client, settings: JudgeSettings) -> Judge:
+    if name == LEXICAL:
+        return lexical.LexicalJudge()
+    return (
+        nli.NliJudge()
+        if name == NLI
+        else model.ModelJudge(Model(client, name, "judge", settings), settings.window_tokens)
+    )
+
+
+def unjudged(run: Run, only: str = "") -> dict[str, Cell]:
+    waiting = {}
+    for cell in run.cells(only):
+        if cell.readable and (answer := run.answers.get(cell.answer_key)) and answer["status"] == "ok":
+            key = cell.verdict_key(answer)
+            if not run.verdicts.is_done(key) or (run.study.causes and not run.causes.is_done(key)):
+                waiting[key] = cell
+    return waiting
+
+
+def judge_answers(run: Run, only: str = "", concurrency: int = 0, first: int | None = None) -> None:
+    """`only` keeps to one model's part of a sweep; `first` to that many answers, as a trial."""
+    cells, client, tracer = run.claim(unjudged(run, only), first), Client.of(run, concurrency), Tracer(run)
+    judges = {name: make_judge(name, client, run.study.judge) for name in {cell.panel["judge"] for cell in cells}}
+
+    async def judge(cell: Cell) -> None:
+        answer = run.answers.get(cell.answer_key) or {}
+        key, read, chosen = cell.verdict_key(answer), evidence(answer["steps"]), judges[cell.panel["judge"]]
+        head: Json = {"key": key, "answer_key": answer["key"], "judge": cell.panel["judge"]}
+        log, verdict = run.verdicts, run.verdicts.get(key)
+        try:
+            if not verdict or verdict["status"] != "ok":
+                question, shown = cell.question, None if cell.condition == "closed_book" else read
+                facts = await judge_answer(chosen, question.question, question.claims, answer["answer"], shown, key)
+                verdict = log.append(head | {"status": "ok", "score": score(facts, cell.condition), "facts": facts})
+            if run.study.causes:
+                log = run.causes
+                log.append(
+                    head | {"status": "ok", "causes": await tracer.trace(chosen, cell, verdict["facts"], read, key)}
+                )
+        except CallFailed as failure:  # the raw replies are in calls.jsonl, with this key as their `work`
+            log.append(head | {"status": "judge_failed", "error": str(failure)})
+
+    wait(each(cells, judge, client.width, "judging"))

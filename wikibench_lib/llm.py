@@ -1,0 +1,233 @@
+"""Model calls for every role: one concurrency limit, one retry layer, and a ledger that doubles as the cache."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import asdict, dataclass, field
+
+from wikibench_lib.errors import InputError, Stopped
+from wikibench_lib.files import Json, digest
+from wikibench_lib.models import provider
+from wikibench_lib.models.budget import Budget
+from wikibench_lib.models.provider import Fault, Reply
+from wikibench_lib.models.replies import Shape, Unusable, parse_shape, text_of
+from wikibench_lib.models.throttle import Throttle
+from wikibench_lib.prices import Price, Usage, catalogue_entry, total_cost
+from wikibench_lib.records import Log
+from wikibench_lib.store import Run
+from wikibench_lib.study import Retry, Role
+
+MAX_BACKOFF, MAX_RETRY_AFTER = 30.0, 900.0
+FIRST_CONTACT_ATTEMPTS = 6  # for a model that has not answered yet: a wrong address should not take minutes
+FAILURES_IN_A_ROW = 8  # calls given up with no success between them, before the run stops
+
+
+class CallFailed(Exception):
+    """One call gave nothing usable. Its row records that, and the run goes on."""
+
+    def __init__(self, kind: str, detail: str) -> None:
+        super().__init__(f"{kind}: {detail}")
+        self.kind = kind
+
+
+@dataclass
+class _Health:
+    """What this process has learnt about one model."""
+
+    answered: bool = False
+    given_up: int = 0
+    halted: Exception | None = None
+    refuses: set[str] = field(default_factory=set)
+
+
+class Client:
+    def __init__(
+        self, ledger: Log, prices: dict[str, Price], concurrency: int, retry: Retry, budget: float | None = None
+    ) -> None:
+        self.ledger, self.prices, self.retry = ledger, prices, retry
+        self.throttle = Throttle(concurrency)
+        self.budget = Budget(budget, ledger) if budget else None
+        self.health: dict[str, _Health] = {}
+        # Enough tasks to keep every slot busy, yet few enough that a conversation's prefix is still cached at its turn.
+        self.width = 4 * concurrency
+
+    @classmethod
+    def of(cls, run: Run, concurrency: int = 0) -> "Client":
+        return cls(run.calls, run.prices, concurrency or run.study.concurrency, run.study.retry, run.study.budget)
+
+
+def sampling(settings: Role) -> Json:
+    """The settings that decide a model's replies, for keys."""
+    return settings.model_dump(include={"temperature", "max_tokens", "params"})
+
+
+class Model:
+    def __init__(self, client: Client, name: str, role: str, settings: Role) -> None:
+        self.client, self.name, self.role, self.settings = client, name, role, settings
+        self.health = client.health.setdefault(name, _Health())
+
+    async def structured[T: Shape](
+        self,
+        system: str,
+        user: str,
+        shape: type[T],
+        work: str,
+        purpose: str,
+        check: Callable[[T], object] = lambda _: None,
+        schema: Json | None = None,
+    ) -> T:
+        """A reply of that shape which passes `check`."""
+
+        def parse(reply: Reply) -> T:
+            check(value := parse_shape(text_of(reply.message.get("content")), shape))
+            return value
+
+        form = {"name": purpose, "strict": True, "schema": schema or shape.model_json_schema()}
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        request = {"messages": messages, "response_format": {"type": "json_schema", "json_schema": form}}
+        return parse(await self.chat(request, work, purpose, parse))
+
+    async def chat(
+        self, request: Json, work: str, purpose: str, accept: Callable[[Reply], object] | None = None
+    ) -> Reply:
+        """One reply. `work` names the job it is for, so that separate jobs never share a sample.
+
+        With `accept`, an empty, cut-off, refused or unacceptable reply is asked for again.
+        """
+        key = digest(self.name, sampling(self.settings), request, work)
+        if stored := self.client.ledger.get(key):
+            if stored["status"] == "ok":
+                return Reply(stored["reply"], stored["finish"], stored["usage"], stored["seconds"], replayed=True)
+            if stored["status"] == "context_overflow":
+                raise CallFailed("context_overflow", stored["error"])
+        row = {"key": key, "work": work, "role": self.role, "purpose": purpose, "model": self.name}
+        retry, health = self.client.retry, self.health
+        faults, unusable, complaint, refuses = 0, 0, "", set[str]()
+        while True:
+            pause = 0.0
+            async with self.client.throttle:
+                if health.halted:
+                    raise health.halted
+                sent, sent_at = self._prepare(request, work, refuses | health.refuses, complaint), time.monotonic()
+                try:
+                    reply = await self._attempt(sent, row, accept)
+                    health.refuses |= refuses
+                    return reply
+                except CallFailed as failure:
+                    if (unusable := unusable + 1) > retry.reasks:
+                        raise
+                    complaint = str(failure) if failure.kind == "malformed" else complaint
+                except Fault as fault:
+                    if fault.kind == "rejected" and (option := _refused_option(str(fault), sent)):
+                        refuses.add(option)
+                        continue
+                    self._give_up_if_due(fault, faults := faults + 1)
+                    pause = min(MAX_BACKOFF, retry.backoff * 2 ** (faults - 1)) * random.uniform(0.5, 1)
+                    pause = pause if fault.retry_after is None else fault.retry_after
+                    if fault.kind == "rate_limit":
+                        self.client.throttle.slow_down(sent_at)
+                    else:  # waits in its slot, so that a failing server is not sent every other question meanwhile
+                        await asyncio.sleep(pause)
+                        pause = 0.0
+            await asyncio.sleep(pause)
+
+    def _prepare(self, request: Json, work: str, refuses: set[str], complaint: str) -> Json:
+        most = min(self.settings.max_tokens, catalogue_entry(self.name).get("max_output_tokens") or 10**9)
+        sent: Json = {"max_tokens": most}
+        if self.role != "writer" or self.settings.temperature:  # a harness is measured with its own sampling
+            sent["temperature"] = self.settings.temperature
+        if provider.provider_of(self.name) == "openai":
+            sent["prompt_cache_key"] = work if "tools" in request else digest(request["messages"][0])
+        sent |= request | self.settings.params
+        notes = [f"An earlier reply could not be used ({complaint}). Reply again."] if complaint else []
+        if "response_format" in refuses and (schema := sent.get("response_format", {}).get("json_schema")):
+            notes.insert(0, f"Reply with one JSON object that follows this schema:\n{json.dumps(schema['schema'])}")
+        if notes:
+            *earlier, last = sent["messages"]
+            sent["messages"] = [*earlier, last | {"content": "\n\n".join([text_of(last["content"]), *notes])}]
+        sent = {key: value for key, value in sent.items() if key not in refuses}
+        return provider.with_cache_marks(self.name, sent, growing="tools" in request)
+
+    async def _attempt(self, sent: Json, row: Json, accept: Callable[[Reply], object] | None) -> Reply:
+        """Send once, and book the outcome whatever it is: an unusable reply is billed like any other."""
+        price, guard = self.client.prices.get(self.name), nullcontext()
+        row = row | {"sent": {"temperature": sent.get("temperature"), "schema": "response_format" in sent}}
+        hold: AbstractAsyncContextManager[None] = guard
+        if self.client.budget and price:
+            size = len(json.dumps(sent, ensure_ascii=False).encode("utf-8", "replace")) // 2
+            row["at_most"] = price.cost(Usage(input=size, cached=0, cache_write=0, output=sent["max_tokens"]))
+            hold = self.client.budget.reserve(self.name, row["at_most"])
+        async with hold:
+            row["at"] = round(time.time(), 3)
+            try:
+                reply = await provider.send(self.name, sent, self.client.retry.timeout)
+            except Fault as fault:
+                self._book(row | {"status": fault.kind, "error": str(fault), "usage": None, "cost": None})
+                raise
+            self.health.answered, self.health.given_up = True, 0
+            self.client.throttle.speed_up()
+            failure = _judge_reply(reply, accept) if accept else None
+            row |= {"status": failure.kind if failure else "ok", "cost": total_cost(price, [reply.usage])}
+            row |= {"reply": reply.message} | {k: v for k, v in asdict(reply).items() if k in _STORED}
+            self._book(row | ({"error": str(failure)} if failure else {}))
+        if failure:
+            raise failure
+        return reply
+
+    def _book(self, row: Json) -> None:
+        try:
+            self.client.ledger.append(row)
+        except Stopped as error:  # with a full disk, nothing more may be paid for
+            self.health.halted = error
+            raise
+
+    def _give_up_if_due(self, fault: Fault, attempts: int) -> None:
+        health, name = self.health, self.name
+        if fault.kind in ("bad_key", "no_model"):
+            problem = (
+                "the provider refused the API key for" if fault.kind == "bad_key" else "the provider does not know"
+            )
+            health.halted = (Stopped if health.answered else InputError)(f"{problem} model {name}: {fault}")
+        elif fault.kind == "no_credit" or (fault.retry_after or 0) > MAX_RETRY_AFTER:
+            health.halted = Stopped(f"the provider's credit or quota for {name} is used up: {fault}")
+        elif fault.kind in ("context_overflow", "refused"):
+            raise CallFailed(fault.kind, str(fault))
+        elif fault.kind == "unavailable" and not health.answered and attempts >= self._first_contact:
+            health.halted = Stopped(f"model {name} does not answer: {fault}")
+        elif fault.kind == "rejected" or attempts >= self.client.retry.attempts:
+            health.given_up += 1
+            if health.given_up < FAILURES_IN_A_ROW:
+                raise CallFailed(fault.kind, str(fault))
+            health.halted = Stopped(f"{health.given_up} calls in a row to {name} failed: {fault}")
+        if health.halted:
+            raise health.halted
+
+    @property
+    def _first_contact(self) -> int:
+        return min(FIRST_CONTACT_ATTEMPTS, self.client.retry.attempts)
+
+
+_STORED = ("finish", "usage", "seconds")
+
+
+def _refused_option(error: str, sent: Json) -> str | None:
+    """The option to do without. Providers word the refusal of a schema in too many ways to match."""
+    named = [option for option in ("temperature", "prompt_cache_key") if option in sent and option in error.lower()]
+    return next(iter(named), "response_format" if "response_format" in sent else None)
+
+
+def _judge_reply(reply: Reply, accept: Callable[[Reply], object]) -> CallFailed | None:
+    if reply.finish == "content_filter":
+        return CallFailed("refused", "the provider withheld the reply")
+    if reply.finish == "length":
+        return CallFailed("cut_off", "the reply hit the token limit (max_tokens)")
+    if not (text_of(reply.message.get("content")).strip() or reply.message.get("tool_calls")):
+        return CallFailed("empty", "the reply has no text and no tool call")
+    try:
+        accept(reply)
+    except Unusable as error:
+        return CallFailed("malformed", str(error))
+    return None

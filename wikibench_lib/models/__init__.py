@@ -1,0 +1,1 @@
+"""Everything between a role and its provider. `llm` is the way in."""

@@ -1,0 +1,63 @@
+"""What every way of making questions returns, and the checks they share."""
+
+from dataclasses import dataclass, field
+
+from wikibench_lib.files import Files, Json
+from wikibench_lib.rubrics import MAX_FACTS, MIN_FACTS, Evidence, Fact, Question
+from wikibench_lib.words import terms
+
+MAX_CITED_LINES = 120
+NEAR_DUPLICATE = 0.8  # share of terms in common
+COVERAGE = (
+    "I have to change {area}. Where does that code live, what does it touch that I should know about first, "
+    "and how do I check that I broke nothing?"
+)
+
+
+@dataclass
+class Draft:
+    questions: list[Question] = field(default_factory=list)
+    dropped: list[Json] = field(default_factory=list)  # question, fact (None for the whole question), reason
+    failures: list[Json] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def drop(self, question: str, fact: str | None, reason: str) -> None:
+        self.dropped.append({"question": question, "fact": fact, "reason": reason})
+
+    def add(self, kind: str, area: str, question: str, facts: list[Fact]) -> None:
+        for fact in facts[MAX_FACTS:]:
+            self.drop(question, fact.text, f"the rubric already has {MAX_FACTS} facts")
+        if len(facts) < MIN_FACTS:
+            self.drop(question, None, f"fewer than {MIN_FACTS} facts hold")
+        else:
+            self.questions.append(Question(kind=kind, area=area, question=question, facts=facts[:MAX_FACTS]))
+
+    def drop_near_duplicates(self) -> None:
+        kept: list[tuple[Question, set[str], set[str]]] = []
+        for question in self.questions:
+            asked, told = set(terms(question.question)), set(terms(" ".join(question.claims)))
+            for other, other_asked, other_told in kept:
+                templated = "coverage" in (question.kind, other.kind)  # alike by design, so only their facts count
+                if (
+                    question.id == other.id
+                    or _alike(told, other_told)
+                    or (not templated and _alike(asked, other_asked))
+                ):
+                    self.drop(question.question, None, f"nearly the same as {other.id}")
+                    break
+            else:
+                kept.append((question, asked, told))
+        self.questions = [question for question, _, _ in kept]
+
+
+def _alike(one: set[str], other: set[str]) -> bool:
+    return len(one & other) >= NEAR_DUPLICATE * len(one | other)
+
+
+def cite(files: Files, path: str, start: int, end: int) -> Evidence | None:
+    """Those lines with their text, or None if they do not exist."""
+    path = path if path in files else path.lstrip("/").removeprefix("./").removeprefix("source/")
+    lines = files[path].removesuffix("\n").split("\n") if path in files else []
+    if not 1 <= start <= end <= len(lines):
+        return None
+    return Evidence(path=path, start=start, end=end, quote="\n".join(line[:500] for line in lines[start - 1 : end]))

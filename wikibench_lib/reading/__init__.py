@@ -1,0 +1,1 @@
+"""Stage 3: a reader answers each question under each condition."""

@@ -1,0 +1,56 @@
+"""The lexical baseline's reader: reads the best BM25 passages, and answers with the best of their lines."""
+
+from math import fsum
+
+from wikibench_lib.agent import Episode
+from wikibench_lib.files import Files
+from wikibench_lib.passages import Corpus, Passage, rank
+from wikibench_lib.study import Explorer
+from wikibench_lib.views import View
+from wikibench_lib.words import count_tokens, count_words, term_set
+
+VERSION = 1  # part of every answer's key: raise it when the same material would give another answer
+READ_TOKENS = 3000
+
+
+class LexicalReader:
+    def __init__(self, limits: Explorer) -> None:
+        self.limits = limits
+        self._latest: dict[str, tuple[Files, Corpus]] = {}
+
+    def _corpus(self, mount: str, files: Files) -> Corpus:
+        if mount not in self._latest or self._latest[mount][0] is not files:
+            self._latest[mount] = (files, Corpus(mount, files))
+        return self._latest[mount][1]
+
+    async def answer(self, repo: str, question: str, view: View, work: str) -> Episode:
+        left = self.limits.max_read_tokens or READ_TOKENS
+        ranked, weights = rank([self._corpus(*mount) for mount in view.mounts.items()], question, left // 10 + 1)
+        read = []
+        for passage in ranked:
+            if (left := left - count_tokens(f"{passage}\n")) < 0:
+                break
+            read.append(passage)
+        if not read:
+            return Episode(stop_reason="nothing_to_read")
+        step = {"turn": 0, "tool": "rank", "arguments": "", "result": "\n".join(map(str, read)), "read": True}
+        return Episode(answer=_extract(read, weights, self.limits.max_answer_words), steps=[step])
+
+
+def _extract(read: list[Passage], weights: dict[str, float], words: int) -> str:
+    candidates, wanted = [], frozenset(weights)
+    for number, passage in enumerate(read):
+        headed = wanted & term_set(passage.heading)
+        for position, line in enumerate(passage.body.split("\n")):
+            if matched := headed | (wanted & term_set(line)):
+                candidates.append((-fsum(weights[term] for term in matched), number, position, line))
+    chosen: dict[str, list[tuple[int, int, str]]] = {}
+    for _, number, position, line in sorted(candidates):
+        heading = read[number].heading
+        size = count_words(line) + (0 if heading in chosen else count_words(f"## {heading}"))
+        if size <= words:
+            words -= size
+            chosen.setdefault(heading, []).append((number, position, line))
+    return "\n".join(
+        str(Passage(name, "\n".join(line for *_, line in sorted(lines)))) for name, lines in chosen.items()
+    )

@@ -1,0 +1,76 @@
+"""Answers every question that the run has no answer for yet."""
+
+from dataclasses import asdict
+from functools import lru_cache
+
+from wikibench_lib.agent import Episode, evidence, tokens_read
+from wikibench_lib.files import Files, Json, digest
+from wikibench_lib.llm import Client, Model, sampling
+from wikibench_lib.parallel import each, wait
+from wikibench_lib.reading import lexical, model
+from wikibench_lib.source import source_of
+from wikibench_lib.store import Cell, Run
+from wikibench_lib.study import LEXICAL, Explorer
+from wikibench_lib.views import MOUNTS, View
+
+
+def reader_id(name: str, settings: Explorer) -> str:
+    limits = [settings.max_read_tokens, settings.max_answer_words]
+    if name == LEXICAL:
+        return digest(name, lexical.VERSION, limits)
+    return digest(name, model.PROMPTS, sampling(settings), settings.max_steps, limits)
+
+
+def unanswered(run: Run, only: str = "") -> dict[str, Cell]:
+    cells = {cell.answer_key: cell for cell in run.cells(only) if cell.readable}
+    return {key: cell for key, cell in cells.items() if not run.answers.is_done(key)}
+
+
+def answer_questions(run: Run, only: str = "", concurrency: int = 0, first: int | None = None) -> None:
+    """`only` keeps to one model's part of a sweep; `first` to that many questions, as a trial."""
+    cells = run.claim(unanswered(run, only), first)
+    client, limits = Client.of(run, concurrency), run.study.reader
+    readers: dict[str, lexical.LexicalReader | model.ModelReader] = {
+        name: lexical.LexicalReader(limits)
+        if name == LEXICAL
+        else model.ModelReader(Model(client, name, "reader", limits), limits)
+        for name in {cell.panel["reader"] for cell in cells}
+    }
+    repos = {repo["name"]: repo for repo in run.repos}
+    wikis = {cell.wiki["key"]: cell.wiki for cell in cells if cell.wiki}
+
+    @lru_cache(maxsize=1)  # cells come repository by repository, and wiki by wiki
+    def source(repo: str) -> Files:
+        return source_of(run, repos[repo]).files
+
+    @lru_cache(maxsize=1)
+    def pages(wiki: str) -> Files:
+        return run.pages(wikis[wiki])
+
+    @lru_cache(maxsize=1)
+    def view(repo: str, wiki: str | None, condition: str) -> View:
+        return View(condition, pages(wiki) if wiki else None, source(repo) if "source" in MOUNTS[condition] else None)
+
+    async def answer(cell: Cell) -> None:
+        repo, seen = cell.repo["name"], view(cell.repo["name"], (cell.wiki or {}).get("key"), cell.condition)
+        if seen.mounts and not seen.files:
+            episode = Episode(stop_reason="nothing_to_read")
+        else:
+            episode = await readers[cell.panel["reader"]].answer(repo, cell.question.question, seen, cell.answer_key)
+        run.answers.append(_record(cell, episode))
+
+    wait(each(cells, answer, client.width, "reading"))
+
+
+def _record(cell: Cell, episode: Episode) -> Json:
+    return {
+        "key": cell.answer_key,
+        "status": "reader_failed" if episode.error else "ok",
+        "repo": cell.repo["name"],
+        "wiki": cell.wiki and cell.wiki["name"],
+        "condition": cell.condition,
+        "question_id": cell.question.id,
+        "reader": cell.panel["reader"],
+        "digest": digest(episode.answer, evidence(episode.steps)),
+        "tokens_read": tokens_read(episode.steps),
+    } | asdict(episode)

@@ -1,0 +1,325 @@
+"""The study file, validated. docs/study.md is its reference."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from wikibench_lib.errors import InputError
+from wikibench_lib.files import Json, parse_yaml, plain_key, read_yaml, slug
+from wikibench_lib.locations import DATA
+from wikibench_lib.prices import Price
+from wikibench_lib.schema import Settings
+from wikibench_lib.secrets import SECRET_NAME
+
+LEXICAL, NLI = "lexical", "nli"
+LOCAL = (LEXICAL, NLI)  # stand where a model's name does, and cost nothing
+CONTROLS = ("empty", "other_repo", "shuffled", "falsified")
+BASELINES = ("readme", "file_list")
+WIKI_CONDITIONS = ("wiki", "both")
+ALL_REPOS = "all"
+
+
+def _as_list(value: Any) -> Any:
+    items = value.split(",") if isinstance(value, str) else value
+    return [item for item in items if item is not None and str(item).strip()] if isinstance(items, list) else items
+
+
+def _typed(value: Any) -> Any:
+    """YAML scalars arrive as text; those that go on to a provider get their JSON types back."""
+    if isinstance(value, dict):
+        if secret := next((key for key in value if SECRET_NAME.search(plain_key(key))), None):
+            raise ValueError(f"'{secret}' would be stored with the run: put keys in environment variables")
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if isinstance(value, str) and re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", value.lower()):
+        return json.loads(value.lower())
+    return value
+
+
+Word, Several = BeforeValidator(plain_key), BeforeValidator(_as_list)
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Condition = Annotated[Literal["wiki", "source", "both", "closed_book"], Word]
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"[a-zA-Z][\w+.-]*://|[\w.-]+@[\w.-]+:", source))
+
+
+class Repo(Settings):
+    source: Annotated[str, Field(min_length=1)]
+    name: str = ""
+    commit: str | None = None
+    sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    questions: str | None = None
+    wiki_dirs: Annotated[list[str], Several] = []
+    exclude: Annotated[list[str], Several] = []
+
+    @property
+    def is_local(self) -> bool:
+        return not (is_url(self.source) or self.source.startswith("pypi:"))
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if self.source.startswith("pypi:") and not (self.sha256 and "==" in self.source):
+            raise ValueError("a source archive needs `source: pypi:NAME==VERSION` and its `sha256`")
+        if not self.name:
+            last = re.split(r"[/:]", re.sub(r"/(\.git/?)?$", "", self.source).split("==")[0])[-1]
+            name = re.sub(r"\.(git|zip|tgz|tar(\.\w+)?)$", "", last) or "repo"
+            self.name = "all-repo" if name == ALL_REPOS else name
+        return self
+
+
+class Wiki(Settings):
+    harness: Annotated[Literal["folder", "command", "openwiki", "deepagents"], Word] = "folder"
+    name: str = ""
+    repos: Annotated[list[str], Several] = []
+    path: str | None = None
+    in_repo: str | None = None
+    cost: PositiveFloat | None = None
+    writer: Name | None = None
+    version: str | None = None
+    executable: str | None = None
+    command: list[str] = []
+    env: dict[str, str] = {}
+    mounts: Annotated[list[str], Several] = []
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return shlex.split(value) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        folder, program = {"path", "in_repo", "cost"}, {"writer", "version", "env", "mounts"}
+        own = {"folder": folder, "command": program | {"command"}, "openwiki": program | {"executable"}}
+        foreign = (folder | program | {"command", "executable"}) - own.get(self.harness, program)
+        if stray := sorted(key for key in foreign if getattr(self, key)):
+            raise ValueError(f"`{stray[0]}` does not apply to the {self.harness} harness")
+        if self.harness == "folder" and bool(self.path) == bool(self.in_repo):
+            raise ValueError("a folder wiki needs either `path` (on disk) or `in_repo` (at the pinned commit)")
+        if self.harness == "command" and not self.command:
+            raise ValueError("the command harness needs a `command`")
+        _typed(self.env)
+        self.name = self.name or (f"{self.harness}-{self.version}" if self.version else self.harness)
+        return self
+
+
+class Role(Settings):
+    model: Name | None = None
+    temperature: Annotated[float, Field(ge=0)] = 0.0
+    max_tokens: PositiveInt = 8192
+    params: Annotated[Json, BeforeValidator(_typed)] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _just_a_model(cls, given: Any) -> Any:
+        return {"model": given} if isinstance(given, str) else given
+
+
+class Explorer(Role):
+    max_steps: Annotated[int, Field(ge=1, le=500)] = 15
+    max_read_tokens: PositiveInt | None = None
+    max_answer_words: PositiveInt = 300
+
+
+class Questioner(Explorer):
+    path: str | None = None
+    areas: Annotated[int, Field(ge=1, le=1000)] = 12
+    per_area: Annotated[int, Field(ge=0, le=1000)] | None = None
+
+
+class Judge(Role):
+    window_tokens: Annotated[int, Field(ge=200)] = 40_000
+
+
+class Writer(Role):
+    max_tokens: PositiveInt = 32_768
+    timeout: PositiveFloat = 3600.0
+    budget: PositiveFloat | None = None
+    parallel: PositiveInt = 2
+    confine: bool = True
+
+
+class Retry(Settings):
+    attempts: Annotated[int, Field(ge=1, le=100)] = 10
+    reasks: Annotated[int, Field(ge=0, le=20)] = 4
+    backoff: PositiveFloat = 0.5
+    timeout: PositiveFloat = 600.0
+
+
+class Sweep(Settings):
+    role: Annotated[Literal["writer", "reader", "judge"], Word] = "writer"
+    models: Annotated[list[Name], Several, Field(min_length=1)]
+
+
+class Harbor(Settings):
+    environment: str = "auto"
+    trials: PositiveInt = 2
+
+
+class Study(Settings):
+    name: Name = "study"
+    repos: Annotated[list[Repo], Several, Field(min_length=1)]
+    wikis: Annotated[list[Wiki], Several, Field(min_length=1)]
+    conditions: Annotated[list[Condition], Several, Field(min_length=1)] = ["wiki", "source", "both"]
+    controls: bool = False
+    causes: bool = True
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    model: Name | None = None
+    questions: Questioner = Questioner()
+    writer: Writer = Writer()
+    reader: Explorer = Explorer()
+    judge: Judge = Judge()
+    sweep: Sweep | None = None
+    detect: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    seed: int = 0
+    concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
+    budget: PositiveFloat | None = None
+    prices: dict[str, Price] = {}
+    retry: Retry = Retry()
+    engine: Annotated[Literal["local", "harbor"], Word] = "local"
+    harbor: Harbor = Harbor()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.conditions = list(dict.fromkeys(self.conditions))
+        repos = [repo.name for repo in self.repos]
+        if len(set(repos)) < len(repos) or ALL_REPOS in repos:
+            raise ValueError(f"repos: give each its own `name`, other than '{ALL_REPOS}' (now: {', '.join(repos)})")
+        for wiki in self.wikis:
+            if unknown := set(wiki.repos) - set(repos):
+                raise ValueError(f"wiki {wiki.name}: no repository is named {min(unknown)}")
+        for repo in self.repos:
+            names = [wiki.name for wiki in self.wikis_of(repo)]
+            if len(set(names)) < len(names):
+                raise ValueError(f"wikis: give each its own `name` (now: {', '.join(names)})")
+            if self.controls and (taken := set(names) & {*CONTROLS, *BASELINES}):
+                raise ValueError(f"wikis: '{min(taken)}' is the name of a control")
+        if self.swept("writer") and all(wiki.harness == "folder" for wiki in self.wikis):
+            raise ValueError("a sweep over writers needs a wiki with a harness; this study has only folders")
+        if self.engine == "harbor" and self.budget:
+            raise ValueError("`budget` cannot hold across Harbor's sandboxes; `writer.budget` limits each generation")
+        return self
+
+    def model_for(self, role: str) -> str:
+        return getattr(self, role).model or self.model or LEXICAL
+
+    def swept(self, role: str) -> list[str]:
+        return list(dict.fromkeys(self.sweep.models)) if self.sweep and self.sweep.role == role else []
+
+    def wikis_of(self, repo: Repo) -> list[Wiki]:
+        """A repository's wikis with their writers filled in: one copy of each harness for each swept writer."""
+        wikis: list[Wiki] = []
+        for wiki in self.wikis:
+            if wiki.repos and repo.name not in wiki.repos:
+                continue
+            if wiki.harness == "folder":
+                wikis.append(wiki)
+            elif models := self.swept("writer"):
+                wikis += [wiki.model_copy(update={"name": f"{wiki.name} ({m})", "writer": m}) for m in models]
+            else:
+                writer = wiki.writer or self.model_for("writer")
+                wikis.append(wiki.model_copy(update={"writer": None if writer in LOCAL else writer}))
+        return wikis
+
+    def folder_name(self) -> str:
+        """Runs under different models do not replace each other's tables unless the user asks for that."""
+        parts = [self.name, self.model, self.sweep and f"{self.sweep.role}-sweep"]
+        return slug(re.sub(r"[/: ]", "-", "-".join(str(part) for part in parts if part).lower()))
+
+
+def load_study(name: str | Path = "", overrides: Sequence[str] = (), **given: Any) -> Study:
+    """Read a study file, or a shipped study by name. `given` and then `overrides` (key=value) change it."""
+    path = Path(name or DATA / "studies" / "default.yaml").expanduser()
+    if not path.is_file():
+        shipped = {file.stem: file for file in sorted((DATA / "studies").glob("*.yaml"))}
+        if path.stem not in shipped or path.parent.as_posix() not in (".", "data/studies"):
+            raise InputError(f"no study file {path} (shipped studies: {', '.join(shipped)})")
+        path = shipped[path.stem]
+    raw = {"name": path.stem} | _anchored(read_yaml(path), path.resolve().parent)
+    return build_study(raw, overrides, str(path), **given)
+
+
+def build_study(raw: Json, overrides: Sequence[str] = (), place: str = "study", **given: Any) -> Study:
+    for key, value in given.items():
+        if value is not None:
+            _set(raw, [key], value)
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise InputError(f"--set takes key=value, not {override!r}")
+        _set(raw, key.split("."), parse_yaml(text, f"--set {key}") if text[:1] in "[{\"'" or text == "null" else text)
+    return Study.parse(_anchored(raw, Path.cwd()), place)
+
+
+def _set(node: Any, keys: list[str], value: Any) -> None:
+    key: Any = keys[0]
+    if isinstance(node, list):
+        if not (key.isdecimal() and int(key) < len(node)):
+            raise InputError(f"--set: '{key}' is not a position in a list of {len(node)} (the first is 0)")
+        key = int(key)
+    else:
+        key = _spelling(node, key)
+        node.setdefault(key, None)
+    if len(keys) == 1:
+        node[key] = value
+        return
+    if not isinstance(node[key], dict | list):
+        node[key] = {"model": node[key]} if node[key] else {}
+    _set(node[key], keys[1:], value)
+
+
+def _spelling(node: Json, key: str) -> str:
+    return next((own for own in node if plain_key(own) == plain_key(key)), key)
+
+
+def _anchored(raw: Json, base: Path) -> Json:
+    """Make paths absolute, once, so that kernels and harnesses do not depend on their working folder."""
+
+    def absolute(text: Any) -> Any:
+        if not isinstance(text, str) or not text.strip() or is_url(text.strip()) or text.strip().startswith("pypi:"):
+            return text
+        return os.path.abspath(base / os.path.expanduser(text.strip()))
+
+    def if_file(word: Any) -> Any:
+        return absolute(word) if isinstance(word, str) and os.path.isfile(absolute(word)) else word
+
+    def change(node: Any, key: str, how: Any) -> None:
+        if isinstance(node, dict) and (value := node.get(key := _spelling(node, key))):
+            node[key] = how(value)
+
+    def each(how: Any, split: Any = _as_list) -> Any:
+        def apply(value: Any) -> Any:
+            items = split(value) if isinstance(value, str) else value
+            return [how(item) for item in items] if isinstance(items, list) else value
+
+        return apply
+
+    def repo(given: Any) -> Any:
+        node = {"source": given} if isinstance(given, str) else given
+        change(node, "source", absolute)
+        change(node, "questions", absolute)
+        return node
+
+    def wiki(node: Any) -> Any:
+        change(node, "path", absolute)
+        change(node, "mounts", each(absolute))
+        change(node, "executable", lambda text: absolute(text) if "/" in str(text) else text)
+        change(node, "command", each(if_file, shlex.split))
+        return node
+
+    try:
+        change(raw, "repos", each(repo))
+        change(raw, "wikis", each(wiki))
+    except ValueError as error:
+        raise InputError(f"a command or path of the study cannot be read: {error}") from None
+    change(raw.get(_spelling(raw, "questions")), "path", absolute)
+    change(raw, "prices", lambda value: read_yaml(Path(absolute(value))) if isinstance(value, str) else value)
+    return raw
