@@ -118,14 +118,15 @@ def _check_judge(args: Namespace) -> Outcome:
 
 
 def _harbor(args: Namespace) -> Outcome:
-    from wikibench_lib.harbor import export, importing, jobs
+    from wikibench_lib.harbor import export, importing, jobs, trials
 
     if args.action == "import":
         return _finished(*importing.import_job(Path(args.job), Path(args.out)))
+    jobs.program()
     if args.action == "export":
         tasks = export.export_study(_load(args), Path(args.out), args.run)
         return Outcome("\n".join(map(str, tasks)), {})
     job = jobs.launch(Path(args.tasks), Path(args.out), args.env, args.concurrency, args.extra)
-    failed = importing.failed_trials(job)
+    failed = trials.failures(job)
     lines = [*(f"{name}: {why}" for name, why in failed.items()), f"Next: wikibench harbor import {job} --out DIR"]
     return Outcome("\n".join(lines), {}, 3 if failed else 0)

@@ -58,8 +58,7 @@ def forecast(study: Study, out: str | Path = "") -> str:
             program_for(wiki)
         except InputError as error:
             problems.append(str(error))
-    # Planned as for Harbor, a study does not need its programs to be installed here.
-    manifest = plan(study.model_copy(update={"engine": "harbor"}) if problems else study, earlier_manifest(path))
+    manifest = plan(study, earlier_manifest(path), programs=not problems)
     try:
         check_models(manifest, study)
     except InputError as error:

@@ -26,14 +26,16 @@ _SWEPT = {"writer": [WIKIS, READING, JUDGING], "reader": [READING, JUDGING], "ju
 
 def report(study: Study, out: str | Path = "") -> tuple[Path, Json]:
     """The five notebooks. Returns the run folder and its summary."""
+    if study.engine == "harbor":
+        from wikibench_lib.harbor import jobs
+
+        jobs.program()
     with open_run(study, out) as run:
         greet_models(run)
         (run.path / "summary.json").unlink(missing_ok=True)
         _notebooks(run, [[QUESTIONS]], stop=True)
         if study.engine == "harbor":
-            from wikibench_lib.harbor.jobs import run_study
-
-            run_study(run)
+            jobs.run_study(run)
         if study.sweep:
             _sweep(run, study.sweep.role, study.swept(study.sweep.role))
         else:
@@ -118,7 +120,7 @@ def recheck(path: str | Path, reader: str | None, judge: str | None, budget: flo
         manifest["study"] |= {"budget": budget} if budget else {}
         run = Run(run.path, manifest)
         used = {"reader": [added["reader"]] if reader else [], "judge": [added["judge"]]}
-        check_models(manifest | {"models": used}, run.study)
+        check_models(manifest | {"models": used}, run.study, list(used))
         write_json(run.path / "manifest.json", manifest)
         part = Run(run.path, manifest | {"panels": [added]})
         carry_on([partial(stage, part) for stage in ([answer_questions] if reader else []) + [judge_answers]])

@@ -1,7 +1,7 @@
 """Turns a study into a run's manifest, checking all that can be checked before any money is spent."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -28,6 +28,7 @@ from wikibench_lib.source import load_source
 from wikibench_lib.store import FORMAT, Run, exclusive, read_manifest
 from wikibench_lib.study import LOCAL, NLI, Study, is_url, load_study
 
+ROLES = ("questions", "writer", "reader", "judge")
 _PACKAGES = ("wikibench", "litellm", "papermill", "pandas", "scipy", "tree-sitter", "deepagents", "harbor")
 
 
@@ -43,9 +44,9 @@ def earlier_manifest(path: Path) -> Json:
     return {}
 
 
-def plan(study: Study, earlier: Json) -> Json:
-    """The manifest. Fetches repositories into the cache, and writes nothing else."""
-    repos, wikis = [], []
+def plan(study: Study, earlier: Json, programs: bool = True) -> Json:
+    """The manifest. Fetches repositories, and writes nothing else. Without `programs`, harnesses need not be here."""
+    repos, wikis, programs = [], [], programs and study.engine == "local"
     pinned = {(repo["source"], repo["revision"]): repo["commit"] for repo in earlier.get("repos", [])}
     for spec in study.repos:
         # A branch on a server may move while a run is paused; the run stays at the commit that it began with.
@@ -56,12 +57,11 @@ def plan(study: Study, earlier: Json) -> Json:
         repos.append(
             head | {"files": len(source.files), "notes": source.notes} | plan_questions(study, spec, source.digest)
         )
-        wikis += plan_wikis(study, spec, source)
+        wikis += plan_wikis(study, spec, source, programs)
     resolved = study.model_dump(mode="json")
     for stored, repo in zip(resolved["repos"], repos, strict=True):
         stored["source"] = repo["source"]
     generates = any(wiki["group"] == "real" and wiki["harness"] != "folder" for wiki in wikis)
-    local = generates and study.engine == "local"
     manifest = {
         "format": FORMAT,
         "status": "running",
@@ -74,7 +74,7 @@ def plan(study: Study, earlier: Json) -> Json:
             for reader_name in study.swept("reader") or [study.model_for("reader")]
             for judge_name in study.swept("judge") or [study.model_for("judge")]
         ],
-        "confined": (study.writer.confine and sandbox.can_confine()) if local else None,
+        "confined": (study.writer.confine and sandbox.can_confine()) if generates and programs else None,
         "prompts": {
             "questions": digest(written.PROMPTS),
             "reader": digest(reader.PROMPTS),
@@ -105,9 +105,9 @@ def priced(manifest: Json, study: Study, earlier: Json) -> Json:
     return manifest | {"models": listed, "prices": earlier.get("prices", {}) | prices}
 
 
-def check_models(manifest: Json, study: Study) -> None:
-    for role, names in manifest["models"].items():
-        for name in names:
+def check_models(manifest: Json, study: Study, roles: Sequence[str] = ROLES) -> None:
+    for role in roles:
+        for name in manifest["models"][role]:
             if name == NLI and role == "judge":
                 nli.check_installed()
             elif name == NLI or (name in LOCAL and role == "writer"):
@@ -135,11 +135,11 @@ def greet_models(run: Run) -> None:
 
 
 @contextmanager
-def open_run(study: Study, out: str | Path = "") -> Iterator[Run]:
-    """Check the study, write its manifest, and hold the run folder."""
+def open_run(study: Study, out: str | Path = "", roles: Sequence[str] = ROLES) -> Iterator[Run]:
+    """Check the study, write its manifest, and hold the run folder. `roles` are those that will work here."""
     path = run_folder(study, out)
-    manifest = plan(study, earlier_manifest(path))
-    check_models(manifest, study)
+    manifest = plan(study, earlier_manifest(path), programs="writer" in roles)
+    check_models(manifest, study, roles)
     with exclusive(own_folder(path)):
         write_json(path / "manifest.json", manifest)
         for repo in manifest["repos"]:

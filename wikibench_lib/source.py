@@ -30,6 +30,7 @@ class Source:
     entries: list[Entry]  # all that is not hidden or excluded, binary files and links too
     paths: list[str]  # everything at the commit
     notes: list[str]
+    wikis: list[str]  # the committed ones, which are hidden
 
     @cached_property
     def digest(self) -> str:
@@ -64,7 +65,7 @@ def load_source(study: Study, spec: Repo, known: str | None = None) -> Source:
         raise InputError(f"{spec.name} has no text files at {pinned.commit[:12]}")
     notes = [f"skipped {len(paths)} ({why}): {', '.join(map(repr, paths[:3]))}" for why, paths in skipped.items()]
     notes += [f"the committed wiki '{wiki or '*.md'}' is hidden from the source" for wiki in wikis]
-    return Source(pinned, files, entries, [entry.path for entry in everything], notes)
+    return Source(pinned, files, entries, [entry.path for entry in everything], notes, list(wikis))
 
 
 def source_of(run: Run, repo: Json) -> Source:

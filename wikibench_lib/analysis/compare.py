@@ -44,7 +44,12 @@ def compare(before: Results, after: Results, margin: float = 0.0) -> Json:
         moved.append(both.assign(wiki=name, change=(both.after - both.before).round(12)).reset_index())
     changes = pd.concat(moved).merge(after.questions[["repo", "question_id", "question"]])
     changes = changes[changes.change != 0].sort_values("change", key=abs, ascending=False, kind="stable")
-    verdict = verdict_of(decide(rows), margin)
+    for row in decide(rows):
+        made = after.wikis[after.wikis.wiki == row["wiki"]]
+        # Blank pages can ground nothing, so their true score is 0, and that of a wiki which earned a fact is not.
+        if shared[0] == "wiki" and row["before"] > 0 and (made.words == 0).all():
+            row["verdict"] = "lower"
+    verdict = verdict_of(rows, margin)
     head = {"verdict": verdict, "regression": verdict == "regression", "margin": margin, "condition": shared[0]}
     head |= {"made_by": method_of(after.panel), "not_compared": sorted(set(old.wiki) ^ set(new.wiki))}
     return head | {"wikis": rows, "moved": changes[:MOVED_SHOWN].to_dict("records")}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pathlib import Path
 from wikibench_lib.errors import InputError
 from wikibench_lib.files import MB, digest
 from wikibench_lib.harnesses import deepagents_main
-from wikibench_lib.harnesses.sandbox import installation, search_path
+from wikibench_lib.harnesses.sandbox import installation, search_path, tools
 from wikibench_lib.study import Wiki
 
 NO_TELEMETRY = {
@@ -73,12 +74,21 @@ def _deepagents(wiki: Wiki) -> Program:
     return Program([sys.executable, "-I", str(script)], versions, readable=[script])
 
 
+def openwiki_home() -> Path:
+    return Path(os.environ.get("WIKIBENCH_OPENWIKI_HOME") or Path.home() / ".local/share/wikibench")
+
+
+def openwiki_install(version: str | None) -> list[str]:
+    """Both versions install a command of the same name, so each gets a folder of its own."""
+    prefix = openwiki_home() / f"openwiki-{version or 'latest'}"
+    return ["npm", "install", f"openwiki@{version or 'latest'}", "--prefix", str(prefix)]
+
+
 def _openwiki(wiki: Wiki) -> Program:
-    home = Path(os.environ.get("WIKIBENCH_OPENWIKI_HOME") or Path.home() / ".local/share/wikibench")
-    prefix = home / f"openwiki-{wiki.version or 'latest'}"
+    prefix = Path(openwiki_install(wiki.version)[-1])
     candidates = [wiki.executable] if wiki.executable else [str(prefix / "node_modules/.bin/openwiki"), "openwiki"]
     found = next((path for name in candidates if (path := shutil.which(name, path=search_path()))), None)
-    how = f"npm install --prefix {prefix} openwiki@{wiki.version or 'latest'}"
+    how = shlex.join(openwiki_install(wiki.version))
     if not found:
         missing = f"no executable {wiki.executable}" if wiki.executable else "OpenWiki is not installed"
         raise InputError(f"wiki {wiki.name}: {missing}. With Node 22 or newer, run `{how}`, or set `executable`")
@@ -88,8 +98,7 @@ def _openwiki(wiki: Wiki) -> Program:
         raise InputError(
             f"wiki {wiki.name} asks for OpenWiki {wiki.version}, but {found} is {versions['openwiki']}. Run `{how}`"
         )
-    tools = [path for name in ("node", "rg", "git") if (path := shutil.which(name, path=search_path()))]
-    readable = [*installation(found), *map(Path, tools), *(path for tool in tools for path in installation(tool))]
+    readable = [*installation(found), *tools()]
     return Program([str(real), "code", "--init", "--print"], versions, dict(_OPENWIKI_ENV), readable, "repo/openwiki")
 
 
@@ -114,7 +123,7 @@ def _command(wiki: Wiki) -> Program:
         raise InputError(f"wiki {wiki.name}: the program {wiki.command[0]} is not found, or is not executable")
     files = [Path(word) for word in wiki.command[1:] if os.path.isabs(word) and os.path.isfile(word)]
     versions = {file.name: _file_hash(file) for file in [Path(found), *files] if file.stat().st_size < MB}
-    return Program([found, *wiki.command[1:]], versions, readable=[Path(found), *installation(found), *files])
+    return Program([found, *wiki.command[1:]], versions, readable=[Path(found), *installation(found), *tools(), *files])
 
 
 def _file_hash(path: Path) -> str:

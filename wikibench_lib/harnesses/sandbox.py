@@ -26,13 +26,16 @@ def can_confine() -> bool:
     return subprocess.run([*bubblewrap(), "true"], capture_output=True, check=False).returncode == 0
 
 
-def bubblewrap(readable: Iterable[str | Path] = (), hidden: Iterable[str | Path] = ()) -> list[str]:
+def bubblewrap(
+    readable: Iterable[str | Path] = (), hidden: Iterable[str | Path] = (), root: Path | None = None
+) -> list[str]:
     """The start of a confined command. It shares the network, to reach the gateway.
 
-    A `hidden` folder is covered even if it lies inside a visible one.
+    A `hidden` folder is covered even if it lies inside a visible one. `root` is a folder to serve as a writable /.
     """
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--share-net", "--die-with-parent"]
-    command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    command += ["--bind", str(root), "/"] if root else ["--tmpfs", "/tmp"]
+    command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
     etc = [*(f"/etc/{name}" for name in _ETC), *_NETWORK]
     shown = {Path(path) for path in (*_SYSTEM, *etc, sys.prefix, sys.base_prefix, *readable) if os.path.exists(path)}
     covered = {Path(path).resolve() for path in hidden if os.path.exists(path)}
@@ -66,6 +69,12 @@ def installation(program: str) -> list[Path]:
         return [real, inside[-1], *prefixes]
     own = [package for package in packages[:1] if (package / "package.json").is_file() and package != Path.home()]
     return [real, *(own if real.suffix in (".js", ".mjs", ".cjs") else []), *prefixes]
+
+
+def tools() -> list[Path]:
+    """What OpenWiki and most other harnesses call, wherever the user installed it."""
+    found = [path for name in ("node", "rg", "git") if (path := shutil.which(name, path=search_path()))]
+    return [*map(Path, found), *(path for program in found for path in installation(program))]
 
 
 async def run_process(

@@ -37,7 +37,7 @@ def slot(
     return {"key": digest(repo, harness, made_from, writer, repeat)} | head
 
 
-def plan_wikis(study: Study, spec: Repo, source: Source) -> list[Json]:
+def plan_wikis(study: Study, spec: Repo, source: Source, programs: bool) -> list[Json]:
     slots = []
     for wiki in study.wikis_of(spec):
         if wiki.harness == "folder":
@@ -46,7 +46,7 @@ def plan_wikis(study: Study, spec: Repo, source: Source) -> list[Json]:
             continue
         if wiki.harness != "command" and not wiki.writer:
             raise InputError(f"wiki {wiki.name} needs a writer model: give --model (MODEL= with make), or `writer`")
-        versions = program_for(wiki).versions if study.engine == "local" else None  # Harbor installs its own
+        versions = program_for(wiki).versions if programs else None
         # Limits are left out: they cannot have changed a wiki that was finished within them.
         settings = study.writer.model_dump(include={"temperature", "max_tokens", "params"})
         command = [Path(word).name if Path(word).is_absolute() else word for word in wiki.command]

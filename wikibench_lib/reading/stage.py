@@ -26,8 +26,13 @@ def unanswered(run: Run, only: str = "") -> dict[str, Cell]:
     return {key: cell for key, cell in cells.items() if not run.answers.is_done(key)}
 
 
-def answer_questions(run: Run, only: str = "", concurrency: int = 0, first: int | None = None) -> None:
-    """`only` keeps to one model's part of a sweep; `first` to that many questions, as a trial."""
+def answer_questions(
+    run: Run, only: str = "", concurrency: int = 0, first: int | None = None, files: Files | None = None
+) -> None:
+    """`only` keeps to one model's part of a sweep; `first` to that many questions, as a trial.
+
+    `files` is the source of a run's only repository, for a sandbox that cannot fetch it.
+    """
     cells = run.claim(unanswered(run, only), first)
     client, limits = Client.of(run, concurrency), run.study.reader
     readers: dict[str, lexical.LexicalReader | model.ModelReader] = {
@@ -41,7 +46,7 @@ def answer_questions(run: Run, only: str = "", concurrency: int = 0, first: int 
 
     @lru_cache(maxsize=1)  # cells come repository by repository, and wiki by wiki
     def source(repo: str) -> Files:
-        return source_of(run, repos[repo]).files
+        return files or source_of(run, repos[repo]).files
 
     @lru_cache(maxsize=1)
     def pages(wiki: str) -> Files:

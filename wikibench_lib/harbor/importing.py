@@ -1,0 +1,99 @@
+"""Turns a finished Harbor job into an ordinary run folder."""
+
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from wikibench_lib.errors import InputError
+from wikibench_lib.files import Json, write_json
+from wikibench_lib.harbor.trials import Trial, trials_of
+from wikibench_lib.harbor.verifier import trial_run
+from wikibench_lib.harnesses.stage import slot
+from wikibench_lib.locations import own_folder
+from wikibench_lib.planning import earlier_manifest, priced
+from wikibench_lib.questions.draft import Draft
+from wikibench_lib.questions.stage import freeze
+from wikibench_lib.records import Log
+from wikibench_lib.store import Run, exclusive
+
+
+def verified(trial: Trial, scratch: Path) -> Run:
+    """The verifier's run folder; if it never made one, the one that it would have started from."""
+    if (trial.path / "verifier/run/generations.jsonl").is_file():
+        return Run(trial.path / "verifier/run")
+    tests = Path(trial.result["config"]["task"].get("path") or "") / "tests"
+    if not (tests / "task.json").is_file():
+        raise InputError(f"trial {trial.path.name} left no results, and its WikiBench task is not at {tests.parent}")
+    return trial_run(tests, trial.path / "artifacts/wiki", scratch / trial.result["id"])
+
+
+def import_job(job: Path, out: Path) -> tuple[Path, Json]:
+    from wikibench_lib.pipeline import analyse
+
+    trials, out = trials_of(job), out.resolve()
+    earlier, ids = earlier_manifest(out), [trial.result["id"] for trial in trials]
+    if earlier and not (set(earlier.get("trials", [None])) <= set(ids)):
+        raise InputError(f"{out} holds another run; give --out a new folder")
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = [verified(trial, Path(scratch)) for trial in trials]
+        slots, seen = [], Counter[tuple[str, str]]()
+        for trial, part in zip(trials, parts, strict=True):
+            repo, who = part.repos[0]["name"], trial.identity
+            seen[repo, who["name"]] += 1
+            made = slot(
+                repo, who["name"], "real", who["harness"], trial.result["id"], who["writer"], seen[repo, who["name"]]
+            )
+            slots.append(made | ({"cost": who["cost"]} if "cost" in who else {}))
+        manifest = _merged(parts, slots) | {"trials": ids}
+        with exclusive(own_folder(out)):
+            write_json(out / "manifest.json", manifest)
+            run = Run(out)
+            for trial, part, wiki in zip(trials, parts, slots, strict=True):
+                if not run.question_set(repo := part.repos[0]):
+                    freeze(run, repo, Draft(part.questions(repo)))
+                adopt(run, wiki, trial, part, score_nothing=True)
+            return out, analyse(run)
+
+
+def _merged(parts: list[Run], slots: list[Json]) -> Json:
+    by_repo = dict(sorted({part.repos[0]["name"]: part for part in parts}.items()))
+    for part in parts:
+        if part.repos[0]["questions_id"] != by_repo[name := part.repos[0]["name"]].repos[0]["questions_id"]:
+            raise InputError(f"the job's trials on {name} have different questions")
+    panels = {(one["reader_id"], one["judge_id"]): one for part in parts for one in part.manifest["panels"]}
+    first = parts[0].manifest
+    study = first["study"] | {"repos": [part.manifest["study"]["repos"][0] for part in by_repo.values()]}
+    study["repeats"] = max(wiki["repeat"] for wiki in slots)
+    changes = {"study": study, "repos": [part.repos[0] for part in by_repo.values()], "panels": list(panels.values())}
+    prices = {model: price for part in parts for model, price in part.manifest["prices"].items()}
+    ordered = sorted(slots, key=lambda wiki: (wiki["repo"], wiki["name"], wiki["repeat"]))
+    merged = priced(first | changes | {"wikis": ordered}, parts[0].study, {})
+    return merged | {"prices": merged["prices"] | prices}
+
+
+def adopt(run: Run, wiki: Json, trial: Trial, part: Run, score_nothing: bool) -> None:
+    """Copy one trial into a run as that wiki. With `score_nothing`, no pages score 0, as they do in Harbor's reward."""
+    if (run.generations.get(wiki["key"]) or {}).get("trial") == trial.result["id"]:
+        return
+    (made,) = part.wikis(part.repos[0])
+    record = {key: made[key] for key in ("outcome", "audit", "digest", "pages", "words")} | trial.generation()
+    record["scored"] = score_nothing if record["outcome"] == "no_pages" else record.get("scored", True)
+    record |= {"trial": trial.result["id"], "verifier_error": trial.error}
+    for cell in part.cells() if record["scored"] else []:
+        if not (answer := part.answers.get(cell.answer_key)):
+            continue
+        ours = replace(cell, wiki=cell.wiki and cell.wiki | wiki)
+        copy = answer | {"key": ours.answer_key, "wiki": ours.wiki and wiki["name"]}
+        held = run.answers.get(ours.answer_key)
+        if held and run.verdicts.is_done(ours.verdict_key(held)):
+            continue  # a condition with no wiki, which an earlier trial has scored
+        run.answers.append(copy)
+        for theirs, log in ((part.verdicts, run.verdicts), (part.causes, run.causes)):
+            if found := theirs.get(cell.verdict_key(answer)):
+                log.append(found | {"key": ours.verdict_key(copy), "answer_key": copy["key"]})
+    for ledger in (Log(trial.path / "agent/calls.jsonl"), part.calls):
+        for number, call in enumerate(ledger):
+            if not run.calls.get(key := f"{trial.result['id']}/{ledger.path.parent.name}/{number}"):
+                run.calls.append(call | {"key": key})
+    run.save_wiki(wiki, part.pages(made), record)  # last: it marks the trial as adopted

@@ -1,0 +1,81 @@
+"""The verifier: the notebooks' reading and judging stages, on one wiki. Runs inside its own sandbox."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from statistics import fmean
+
+from wikibench_lib.errors import InputError, Stopped
+from wikibench_lib.files import Json, write_atomic, write_json
+from wikibench_lib.harbor import TESTS, VERIFIER_LOGS, WIKI
+from wikibench_lib.harbor.handover import read_pages
+from wikibench_lib.harnesses.audit import audit
+from wikibench_lib.harnesses.stage import describe, slot
+from wikibench_lib.judging.stage import judge_answers
+from wikibench_lib.planning import check_models, panel, priced
+from wikibench_lib.questions.draft import Draft
+from wikibench_lib.questions.imported import read_questions
+from wikibench_lib.questions.stage import freeze
+from wikibench_lib.reading.stage import answer_questions
+from wikibench_lib.rubrics import Question
+from wikibench_lib.secrets import one_line
+from wikibench_lib.store import Run
+from wikibench_lib.study import Study
+
+
+def trial_run(tests: Path, wiki: Path, folder: Path, reader: str = "", judge: str = "") -> Run:
+    """An ordinary run folder with a task's questions and an agent's wiki, and nothing read yet."""
+    manifest = json.loads((tests / "task.json").read_bytes())
+    (repo,), first, study = manifest["repos"], manifest["panels"][0], Study.parse(manifest["study"], "task.json")
+    panels = [panel(study, reader or first["reader"], judge or first["judge"])]
+    wikis = [slot(repo["name"], "wiki", "real", "folder", "harbor")]
+    write_json(folder / "manifest.json", priced(manifest | {"panels": panels, "wikis": wikis}, study, manifest))
+    run, pages = Run(folder), read_pages(wiki)
+    freeze(run, repo, Draft([Question.model_validate(row) for row in read_questions(tests / "questions.jsonl", "")]))
+    problems = audit(pages, json.loads((tests / "source.json").read_bytes())["paths"])
+    record = {"outcome": "ok" if pages.files else "no_pages", "scored": True, "audit": problems}
+    run.save_wiki(wikis[0], pages.files, record | describe(pages.files))
+    return run
+
+
+def reward(run: Run) -> Json:
+    """Only from a whole set of scores: Harbor has no place to say that a reward rests on half of the questions."""
+    scores: dict[str, list[float]] = {"reward": []}
+    for cell in run.cells():
+        if cell.condition == "wiki":
+            answer = run.answers.get(cell.answer_key)
+            verdict = run.verdicts.get(cell.verdict_key(answer)) if answer else None
+            if not verdict or verdict["status"] != "ok":
+                raise Stopped(
+                    f"{cell.question.id} has no score: {(verdict or answer or {}).get('error') or 'not judged'}"
+                )
+            for name in {"reward"} | ({cell.question.kind} & {"coverage", "retrieval"}):
+                scores.setdefault(name, []).append(verdict["score"])
+    return {name: fmean(values) for name, values in sorted(scores.items())}
+
+
+def main() -> int:
+    for name in [name for name, value in os.environ.items() if not value]:  # templates that had nothing to fill them
+        del os.environ[name]
+    models = (os.environ.get(f"WIKIBENCH_{role}", "") for role in ("READER", "JUDGE"))
+    run, errors = trial_run(TESTS, WIKI, VERIFIER_LOGS / "run", *models), []
+    files = json.loads((TESTS / "source.json").read_bytes())["files"]
+
+    def read() -> None:
+        check_models(run.manifest, run.study, ["reader", "judge"])
+        answer_questions(run, files=files)
+
+    for stage in (read, lambda: judge_answers(run), lambda: write_json(VERIFIER_LOGS / "reward.json", reward(run))):
+        try:
+            stage()
+        except (InputError, Stopped) as error:
+            errors.append(one_line(error))
+    if errors:
+        write_atomic(VERIFIER_LOGS / "error.txt", errors[0])
+        print(errors[0], file=sys.stderr)
+    return 0 if (VERIFIER_LOGS / "reward.json").exists() else 3
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
