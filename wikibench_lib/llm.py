@@ -5,8 +5,8 @@ import json
 import random
 import time
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import asdict, dataclass, field
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
+from dataclasses import dataclass, field
 
 from wikibench_lib.errors import InputError, Stopped
 from wikibench_lib.files import Json, digest
@@ -104,13 +104,11 @@ class Model:
             if stored["status"] == "context_overflow":
                 raise CallFailed("context_overflow", stored["error"])
         row = {"key": key, "work": work, "role": self.role, "purpose": purpose, "model": self.name}
-        retry, health = self.client.retry, self.health
+        retry, throttle, health = self.client.retry, self.client.throttle, self.health
         faults, unusable, complaint, refuses = 0, 0, "", set[str]()
-        while True:
-            pause = 0.0
-            async with self.client.throttle:
-                if health.halted:
-                    raise health.halted
+        async with AsyncExitStack() as slot:
+            await slot.enter_async_context(throttle)
+            while not health.halted:
                 sent, sent_at = self._prepare(request, work, refuses | health.refuses, complaint), time.monotonic()
                 try:
                     reply = await self._attempt(sent, row, accept)
@@ -126,13 +124,14 @@ class Model:
                         continue
                     self._give_up_if_due(fault, faults := faults + 1)
                     pause = min(MAX_BACKOFF, retry.backoff * 2 ** (faults - 1)) * random.uniform(0.5, 1)
-                    pause = pause if fault.retry_after is None else fault.retry_after
                     if fault.kind == "rate_limit":
-                        self.client.throttle.slow_down(sent_at)
-                    else:  # waits in its slot, so that a failing server is not sent every other question meanwhile
-                        await asyncio.sleep(pause)
-                        pause = 0.0
-            await asyncio.sleep(pause)
+                        throttle.slow_down(sent_at)
+                    # It waits in its slot, so that a failing server is not sent every other question meanwhile.
+                    await asyncio.sleep(pause if fault.retry_after is None else fault.retry_after)
+                    if throttle.active > throttle.limit:
+                        await slot.aclose()
+                        await slot.enter_async_context(throttle)
+        raise health.halted
 
     def _prepare(self, request: Json, work: str, refuses: set[str], complaint: str) -> Json:
         most = min(self.settings.max_tokens, catalogue_entry(self.name).get("max_output_tokens") or 10**9)
@@ -153,14 +152,16 @@ class Model:
 
     async def _attempt(self, sent: Json, row: Json, accept: Callable[[Reply], object] | None) -> Reply:
         """Send once, and book the outcome whatever it is: an unusable reply is billed like any other."""
-        price, guard = self.client.prices.get(self.name), nullcontext()
+        price = self.client.prices.get(self.name)
         row = row | {"sent": {"temperature": sent.get("temperature"), "schema": "response_format" in sent}}
-        hold: AbstractAsyncContextManager[None] = guard
+        hold: AbstractAsyncContextManager[None] = nullcontext()
         if self.client.budget and price:
             size = len(json.dumps(sent, ensure_ascii=False).encode("utf-8", "replace")) // 2
             row["at_most"] = price.cost(Usage(input=size, cached=0, cache_write=0, output=sent["max_tokens"]))
             hold = self.client.budget.reserve(self.name, row["at_most"])
         async with hold:
+            if self.health.halted:  # while this call waited for the budget
+                raise self.health.halted
             row["at"] = round(time.time(), 3)
             try:
                 reply = await provider.send(self.name, sent, self.client.retry.timeout)
@@ -171,7 +172,7 @@ class Model:
             self.client.throttle.speed_up()
             failure = _judge_reply(reply, accept) if accept else None
             row |= {"status": failure.kind if failure else "ok", "cost": total_cost(price, [reply.usage])}
-            row |= {"reply": reply.message} | {k: v for k, v in asdict(reply).items() if k in _STORED}
+            row |= {"reply": reply.message, "finish": reply.finish, "usage": reply.usage, "seconds": reply.seconds}
             self._book(row | ({"error": str(failure)} if failure else {}))
         if failure:
             raise failure
@@ -208,9 +209,6 @@ class Model:
     @property
     def _first_contact(self) -> int:
         return min(FIRST_CONTACT_ATTEMPTS, self.client.retry.attempts)
-
-
-_STORED = ("finish", "usage", "seconds")
 
 
 def _refused_option(error: str, sent: Json) -> str | None:

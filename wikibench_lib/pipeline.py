@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
@@ -75,12 +75,16 @@ def _notebooks(run: Run, branches: list[list[str]], owners: Sequence[str] = ("",
             notice(f"{owner} failed, and the other models go on: {error}")
 
     with ThreadPoolExecutor(width) as pool:
+        running = [pool.submit(branch, *work) for work in zip(branches, owners, strict=True)]
         try:
-            for _ in pool.map(branch, branches, owners):
-                pass
+            wait(running)
         except KeyboardInterrupt:
             kernel.interrupt()
+            while wait(running, timeout=2).not_done:  # a kernel between two cells ignores the signal
+                kernel.interrupt()
             raise
+    for future in running:
+        future.result()
 
 
 def carry_on(stages: Sequence[Callable[[], None]]) -> list[str]:

@@ -6,7 +6,6 @@ from math import isnan
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from wikibench_lib.analysis import stats
 from wikibench_lib.analysis.stats import Estimate
@@ -127,10 +126,8 @@ def paired(one: pd.DataFrame, other: pd.DataFrame, detect: float) -> Json:
 def decide(rows: list[Json]) -> list[Json]:
     """Adds a verdict to each comparison of one family, under Holm's correction for their number."""
     tested = [row for row in rows if not isnan(row["p"])]
-    for row, adjusted in zip(
-        tested, multipletests([r["p"] for r in tested], method="holm")[1] if tested else [], strict=True
-    ):
-        row["p_adjusted"] = float(adjusted)
+    for row, adjusted in zip(tested, stats.holm([row["p"] for row in tested]), strict=True):
+        row["p_adjusted"] = adjusted
     for row in rows:
         clear = row.setdefault("p_adjusted", np.nan) < 1 - stats.LEVEL
         row["verdict"] = "cannot_tell" if not clear else "higher" if row["difference"] > 0 else "lower"

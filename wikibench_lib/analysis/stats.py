@@ -90,3 +90,10 @@ def difference(values: ArrayLike, clusters: ArrayLike, extra: Extra | None = Non
         unseen = 1 - (1 - LEVEL) ** (1 / found.questions)
         found = _spread(found, unseen / float(stdtrit(found.df, (1 + LEVEL) / 2)), found.df)
     return found if isnan(found.error) else replace(found, low=max(-1.0, found.low), high=min(1.0, found.high))
+
+
+def holm(values: list[float]) -> list[float]:
+    """p-values corrected for their number, so that any false finding among them has a chance of at most 5%."""
+    order = np.argsort(values)
+    adjusted = np.maximum.accumulate(np.array(values)[order] * np.arange(len(values), 0, -1))
+    return np.minimum(1, adjusted[np.argsort(order)]).tolist()

@@ -50,7 +50,7 @@ RUN mkdir -p {WIKI} && git init -q -b main && git add --force . \\
     && git -c user.name=WikiBench -c user.email=wikibench@localhost commit -q -m Snapshot
 """
 _TEST = f"#!/bin/sh\ncd {LIBRARY} && exec python -m wikibench_lib.harbor.verifier\n"
-_FOR_NOTEBOOKS = "ipykernel ipywidgets jupyterlab matplotlib pandas papermill pip seaborn statsmodels"
+_FOR_NOTEBOOKS = "ipykernel ipywidgets jupyterlab matplotlib pandas papermill pip seaborn"
 _NOT_FOR_AGENTS = ("questions", "reading", "judging")
 VERIFIER_SECONDS = 6 * 3600
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from wikibench_lib.errors import InputError
 from wikibench_lib.files import Json, digest, read_rows
+from wikibench_lib.judging import nli
 from wikibench_lib.judging.lexical import Text, overlap
 from wikibench_lib.judging.scoring import Verdict, supported
 from wikibench_lib.judging.stage import make_judge
@@ -18,7 +19,7 @@ from wikibench_lib.parallel import each, wait
 from wikibench_lib.prices import find_price, total_cost
 from wikibench_lib.records import Log
 from wikibench_lib.rubrics import Labelled
-from wikibench_lib.study import LEXICAL, LOCAL, Judge, Retry
+from wikibench_lib.study import LEXICAL, NLI, Judge, Retry
 
 CODE_FACTS = DATA / "code-facts.jsonl"
 RESAMPLES, MISTAKES_SHOWN, FEWEST_FACTS = 2000, 10, 10
@@ -41,7 +42,9 @@ def read_labelled(path: Path) -> list[Labelled]:
 def check_judge(task: str, path: Path, name: str = LEXICAL, concurrency: int = 16, out: Path | None = None) -> Json:
     """With `out`, the calls are kept there, and a second check repeats none."""
     rows, price = read_labelled(path), None
-    if name not in LOCAL:
+    if name == NLI:
+        nli.check_installed()
+    elif name != LEXICAL:
         check_credentials(name, {})
         price = find_price(name, {})
     with tempfile.TemporaryDirectory() as scratch:
