@@ -18,7 +18,7 @@ from wikibench_lib.planning import open_run
 from wikibench_lib.questions.stage import make_questions
 from wikibench_lib.reading.stage import answer_questions
 from wikibench_lib.secrets import SECRET_NAME
-from wikibench_lib.study import build_study
+from wikibench_lib.study_file import build_study
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -16,7 +16,7 @@ from wikibench_lib.locations import DATA
 from wikibench_lib.pages import read_wiki
 from wikibench_lib.questions.imported import read_questions
 from wikibench_lib.source import load_source
-from wikibench_lib.study import build_study, load_study
+from wikibench_lib.study_file import build_study, load_study
 
 SAVED_AS = {
     "bom": lambda text: b"\xef\xbb\xbf" + text.encode(),
@@ -173,6 +173,13 @@ def test_a_url_a_checkout_a_folder_and_an_archive_give_the_same_source(shop, tmp
     assert not (tmp_path / "plain/.git").exists()
     with pytest.raises(InputError, match="but the study pins 000"):
         load("pypi:my.shop==1.0", sha256="0" * 64)
+
+
+def test_uncommitted_changes_are_left_out_with_a_note(shop):
+    clean = shop.run().run.repos[0]
+    fixture.write(shop.repo, {"README.md": "Changed."})
+    dirty = shop.run().run.repos[0]
+    assert (clean["notes"], dirty["digest"]) == ([], clean["digest"]) and "uncommitted" in dirty["notes"][0]
 
 
 def test_a_run_keeps_its_commit_when_the_remote_branch_moves(shop):

@@ -46,6 +46,11 @@ def test_broken_arguments_cost_a_step_and_the_reader_goes_on(read, arguments):
     assert [step["read"] for step in record["steps"] if "tool" in step] == [False, False, True]
 
 
+def test_arguments_that_are_always_cut_off_by_the_token_limit_cost_a_step_too(read):
+    row, _ = read([call(("read", '{"path": "sho'), finish="length"), call(OPEN), say(ALL)])
+    assert (row.score, row.turns) == (1, 3)
+
+
 def test_reasoning_goes_back_with_its_turn(read, server):
     read([call(OPEN, message={"reasoning_content": "I should look."}), say(ALL)])
     assert server.requests[1].messages[2]["reasoning_content"] == "I should look."

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from wikibench_lib.errors import InputError
 from wikibench_lib.files import Json, without_nan
-from wikibench_lib.study import ALL_REPOS, LEXICAL, Study, build_study, load_study
+from wikibench_lib.study import ALL_REPOS, LEXICAL, Study
+from wikibench_lib.study_file import build_study, load_study
 
 
 class Outcome(NamedTuple):

@@ -111,13 +111,14 @@ class Model:
             while not health.halted:
                 sent, sent_at = self._prepare(request, work, refuses | health.refuses, complaint), time.monotonic()
                 try:
-                    reply = await self._attempt(sent, row, accept)
+                    reply = await self._attempt(sent, row, accept, last=unusable == retry.reasks)
                     health.refuses |= refuses
                     return reply
                 except CallFailed as failure:
                     if (unusable := unusable + 1) > retry.reasks:
                         raise
-                    complaint = str(failure) if failure.kind == "malformed" else complaint
+                    if "response_format" in request and failure.kind in ("malformed", "cut_off"):
+                        complaint = str(failure)
                 except Fault as fault:
                     if fault.kind == "rejected" and (option := _refused_option(str(fault), sent)):
                         refuses.add(option)
@@ -150,7 +151,7 @@ class Model:
         sent = {key: value for key, value in sent.items() if key not in refuses}
         return provider.with_cache_marks(self.name, sent, growing="tools" in request)
 
-    async def _attempt(self, sent: Json, row: Json, accept: Callable[[Reply], object] | None) -> Reply:
+    async def _attempt(self, sent: Json, row: Json, accept: Callable[[Reply], object] | None, last: bool) -> Reply:
         """Send once, and book the outcome whatever it is: an unusable reply is billed like any other."""
         price = self.client.prices.get(self.name)
         row = row | {"sent": {"temperature": sent.get("temperature"), "schema": "response_format" in sent}}
@@ -170,7 +171,7 @@ class Model:
                 raise
             self.health.answered, self.health.given_up = True, 0
             self.client.throttle.speed_up()
-            failure = _judge_reply(reply, accept) if accept else None
+            failure = _judge_reply(reply, accept, last) if accept else None
             row |= {"status": failure.kind if failure else "ok", "cost": total_cost(price, [reply.usage])}
             row |= {"reply": reply.message, "finish": reply.finish, "usage": reply.usage, "seconds": reply.seconds}
             self._book(row | ({"error": str(failure)} if failure else {}))
@@ -217,10 +218,11 @@ def _refused_option(error: str, sent: Json) -> str | None:
     return next(iter(named), "response_format" if "response_format" in sent else None)
 
 
-def _judge_reply(reply: Reply, accept: Callable[[Reply], object]) -> CallFailed | None:
+def _judge_reply(reply: Reply, accept: Callable[[Reply], object], last: bool) -> CallFailed | None:
     if reply.finish == "content_filter":
         return CallFailed("refused", "the provider withheld the reply")
-    if reply.finish == "length":
+    # Tool calls that keep being cut off go to the agent in the end, which answers them with an error and goes on.
+    if reply.finish == "length" and not (last and reply.message.get("tool_calls")):
         return CallFailed("cut_off", "the reply hit the token limit (max_tokens)")
     if not (text_of(reply.message.get("content")).strip() or reply.message.get("tool_calls")):
         return CallFailed("empty", "the reply has no text and no tool call")

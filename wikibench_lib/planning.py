@@ -26,7 +26,8 @@ from wikibench_lib.reading.stage import reader_id
 from wikibench_lib.secrets import without_login
 from wikibench_lib.source import load_source
 from wikibench_lib.store import FORMAT, Run, exclusive, read_manifest
-from wikibench_lib.study import LOCAL, NLI, Study, is_url, load_study
+from wikibench_lib.study import LOCAL, NLI, Study, is_url
+from wikibench_lib.study_file import load_study
 
 ROLES = ("questions", "writer", "reader", "judge")
 _PACKAGES = ("wikibench", "litellm", "papermill", "pandas", "scipy", "tree-sitter", "deepagents", "harbor")
@@ -52,6 +53,8 @@ def plan(study: Study, earlier: Json, programs: bool = True) -> Json:
         # A branch on a server may move while a run is paused; the run stays at the commit that it began with.
         known = pinned.get((without_login(spec.source), spec.commit)) if is_url(spec.source) else None
         source = load_source(study, spec, known)
+        if not spec.commit and source.pinned.has_uncommitted_changes():
+            source.notes.append("the checkout has uncommitted changes; the source is read from HEAD without them")
         head = {"name": spec.name, "source": without_login(spec.source), "revision": spec.commit}
         head |= {"commit": source.pinned.commit, "digest": source.digest}
         repos.append(

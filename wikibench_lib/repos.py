@@ -47,6 +47,10 @@ class Pinned:
             for mode, _, blob, size in [meta.decode().split()]
         ]
 
+    def has_uncommitted_changes(self) -> bool:
+        quiet = {"GIT_OPTIONAL_LOCKS": "0"}  # or `status` would rewrite the user's index
+        return not self.repo.bare and bool(self.repo.git.status("--porcelain", "--untracked-files=no", env=quiet))
+
     def read(self, entry: Entry) -> bytes:
         return self.repo.git.get_object_data(entry.blob)[3]
 

@@ -1,0 +1,13 @@
+"""`make bench`. Name some of throughput, scale and coverage to run only those. docs/performance.md has the method."""
+
+import sys
+
+from benchmarks import coverage, scale, throughput
+
+PARTS = {"throughput": throughput.main, "scale": scale.main, "coverage": coverage.main}
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"no benchmark {min(unknown)}; there are {', '.join(PARTS)}")
+for name in sys.argv[1:] or PARTS:
+    print(f"\n## {name}\n", flush=True)
+    PARTS[name]()
