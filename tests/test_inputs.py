@@ -119,6 +119,11 @@ def test_each_layout_gives_its_pages(tmp_path, files, expected):
     assert list(read_wiki(fixture.write(tmp_path, dict.fromkeys(files, "a: b"))).files) == expected
 
 
+def test_a_stray_nul_or_no_break_space_loses_nothing(tmp_path):
+    fixture.write(tmp_path, {"wiki/a.md": "# A\0\nB\xa0C", "s.yaml": STUDY.replace("name: ", "name:\xa0")})
+    assert (read_wiki(tmp_path / "wiki").files, load_study(tmp_path / "s.yaml").name) == ({"a.md": "# A\nB C"}, "café")
+
+
 def test_front_matter_and_file_type_do_not_move_a_score(shop, tmp_path):
     plain = shop.run(questions={}, conditions=["wiki"]).answers.score
     dressed = {
@@ -173,6 +178,14 @@ def test_a_url_a_checkout_a_folder_and_an_archive_give_the_same_source(shop, tmp
     assert not (tmp_path / "plain/.git").exists()
     with pytest.raises(InputError, match="but the study pins 000"):
         load("pypi:my.shop==1.0", sha256="0" * 64)
+
+
+def test_the_named_repository_is_read_even_bare_inside_another_or_from_a_hook(shop, monkeypatch):
+    fixture.commit(shop.folder / "other", {"other.py": "x"})
+    fixture.git(shop.repo, "clone", "--bare", shop.folder / "other", "bare")
+    (shop.repo / "bare/config").unlink()
+    monkeypatch.setenv("GIT_DIR", str(shop.repo / ".git"))
+    assert load(shop.repo / "bare").files == {"other.py": "x"}
 
 
 def test_uncommitted_changes_are_left_out_with_a_note(shop):

@@ -31,7 +31,7 @@ def index_url() -> str:
             return os.environ[variable]
     config = configparser.RawConfigParser(strict=False)
     user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    files = ["/etc/xdg/pip/pip.conf", "/etc/pip.conf", Path.home() / ".pip/pip.conf", user / "pip/pip.conf"]
+    files = [Path("/etc/xdg/pip/pip.conf"), Path("/etc/pip.conf"), Path.home() / ".pip/pip.conf", user / "pip/pip.conf"]
     config.read([*files, Path(sys.prefix) / "pip.conf", os.environ.get("PIP_CONFIG_FILE", "")])
     for section in ("install", "global"):
         for key in ("index-url", "index_url"):

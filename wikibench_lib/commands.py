@@ -24,6 +24,7 @@ def dispatch(args: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # whatever a library prints cannot spoil the JSON
         outcome = run.get(args.command, _study)(args)
     text = "".join(c if c.isprintable() or c == "\n" else " " for c in outcome.text)
+    text = text.encode(sys.stdout.encoding or "utf-8", "backslashreplace").decode(sys.stdout.encoding or "utf-8")
     print(json.dumps(without_nan(outcome.data)) if getattr(args, "json", False) else text)
     return outcome.code
 

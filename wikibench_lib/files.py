@@ -101,7 +101,7 @@ _TextLoader.yaml_implicit_resolvers = {
 
 def parse_yaml(text: str, place: str) -> Any:
     try:
-        depth, opened, sizes, total = 0, [], {}, 0
+        depth, opened, sizes, total = 0, [], dict[str | None, int](), 0
         for event in yaml.parse(text, _TextLoader):  # counts what aliases would expand to, without expanding them
             total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
             if isinstance(event, yaml.CollectionStartEvent):
@@ -123,7 +123,7 @@ def parse_yaml(text: str, place: str) -> Any:
 
 
 def read_yaml(path: Path) -> Json:
-    value = parse_yaml(read_text(path, MAX_YAML_BYTES), str(path))
+    value = parse_yaml(read_text(path, MAX_YAML_BYTES).replace("\xa0", " "), str(path))  # as pasted from a web page
     if not isinstance(value, dict):
         raise InputError(f"{path}: expected `key: value` lines")
     return value

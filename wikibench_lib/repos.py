@@ -35,11 +35,11 @@ class Entry(NamedTuple):
 
 @dataclass
 class Pinned:
-    repo: git.Repo
+    tool: git.Git
     commit: str
 
     def entries(self) -> list[Entry]:
-        listing = self.repo.git.ls_tree("-r", "-z", "-l", self.commit, stdout_as_string=False)
+        listing = self.tool.ls_tree("-r", "-z", "-l", self.commit, stdout_as_string=False)
         rows = (row.split(b"\t", 1) for row in listing.split(b"\0") if row)
         return [
             Entry(path.decode("utf-8", "backslashreplace"), mode, int(size) if size.isdigit() else -1, blob)
@@ -49,10 +49,11 @@ class Pinned:
 
     def has_uncommitted_changes(self) -> bool:
         quiet = {"GIT_OPTIONAL_LOCKS": "0"}  # or `status` would rewrite the user's index
-        return not self.repo.bare and bool(self.repo.git.status("--porcelain", "--untracked-files=no", env=quiet))
+        checked_out = self.tool.rev_parse("--is-inside-work-tree") == "true"
+        return checked_out and bool(self.tool.status("--porcelain", "--untracked-files=no", env=quiet))
 
     def read(self, entry: Entry) -> bytes:
-        return self.repo.git.get_object_data(entry.blob)[3]
+        return self.tool.get_object_data(entry.blob)[3]
 
 
 def is_checkout(path: Path) -> bool:
@@ -61,27 +62,29 @@ def is_checkout(path: Path) -> bool:
 
 def pin(spec: Repo, known: str | None = None) -> Pinned:
     """Resolve a study's repository. `known` is a commit that it resolved to earlier."""
+    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):  # set inside a hook, they would aim us at its checkout
+        os.environ.pop(name, None)
     path = Path(spec.source)
     try:
         if spec.is_local and not path.exists():
             raise InputError(f"repository {spec.source} does not exist")
         if spec.is_local and is_checkout(path):
-            return _local(git.Repo(path), known or spec.commit or "HEAD", spec.source)
+            return _local(git.Git(path), known or spec.commit or "HEAD", spec.source)
         store = git.Repo.init(cache_dir() / "repos" / digest(without_login(spec.source), spec.sha256), bare=True)
-        if known and _resolve(store, known):
-            return Pinned(store, known)
+        if known and _resolve(store.git, known):
+            return Pinned(store.git, known)
         if is_url(spec.source):
-            return Pinned(store, _fetch(store, spec.source, known or spec.commit or "HEAD"))
+            return Pinned(store.git, _fetch(store, spec.source, known or spec.commit or "HEAD"))
         if spec.commit:
             raise InputError(f"{spec.source} is not the top of a git repository, so it has no commit {spec.commit}")
         if path.is_dir():
-            return Pinned(store, commit_folder(store, path, ignored_too=False))
+            return Pinned(store.git, commit_folder(store, path, ignored_too=False))
         if not spec.is_local:
             path = archives.download(spec.source.removeprefix("pypi:"), str(spec.sha256).lower())
         elif spec.sha256:
             archives.verify(path.read_bytes(), spec.sha256, spec.source)
         with tempfile.TemporaryDirectory() as folder:
-            return Pinned(store, commit_folder(store, archives.unpack(path, Path(folder)), ignored_too=True))
+            return Pinned(store.git, commit_folder(store, archives.unpack(path, Path(folder)), ignored_too=True))
     except (git.GitError, ValueError) as error:
         reason = one_line(getattr(error, "stderr", None) or error, 300).removeprefix("stderr: ")
         raise InputError(f"cannot read repository {without_login(spec.source)}: {reason}") from None
@@ -99,32 +102,32 @@ def commit_folder(store: git.Repo, folder: Path, ignored_too: bool) -> str:
         return commit
 
 
-def _resolve(repo: git.Repo, revision: str) -> str | None:
+def _resolve(tool: git.Git, revision: str) -> str | None:
     try:
-        return repo.git.rev_parse("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return tool.rev_parse("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     except git.GitCommandError:
         return None
 
 
-def _local(repo: git.Repo, revision: str, name: str) -> Pinned:
-    if commit := _resolve(repo, revision):
-        return Pinned(repo, commit)
-    shallow = repo.git.rev_parse("--is-shallow-repository") == "true"
+def _local(tool: git.Git, revision: str, name: str) -> Pinned:
+    if commit := _resolve(tool, revision):
+        return Pinned(tool, commit)
+    shallow = tool.rev_parse("--is-shallow-repository") == "true"
     hint = "; it is a shallow clone, so run `git fetch --unshallow` in it" if shallow else ""
     raise InputError(f"{name} has no commit {revision}{hint}")
 
 
 def _fetch(store: git.Repo, url: str, revision: str) -> str:
-    if re.fullmatch(r"[0-9a-f]{7,64}", revision) and (commit := _resolve(store, revision)):
+    if re.fullmatch(r"[0-9a-f]{7,64}", revision) and (commit := _resolve(store.git, revision)):
         return commit
     quiet, held = {"GIT_TERMINAL_PROMPT": "0"}, f"refs/pinned/{digest(revision)}"
     try:
         store.git.fetch("--depth=1", "--no-tags", "--", url, f"+{revision}:{held}", env=quiet)
-        commit = _resolve(store, held)
+        commit = _resolve(store.git, held)
     except git.GitCommandError:  # an abbreviated id, or a server that serves only branches and tags
         deepen = ["--unshallow"] if (Path(store.git_dir) / "shallow").exists() else []
         store.git.fetch(*deepen, "--tags", "--", url, "+refs/heads/*:refs/heads/*", env=quiet)
-        commit = _resolve(store, revision)
+        commit = _resolve(store.git, revision)
     if not commit:
         raise InputError(f"{without_login(url)} has no commit {revision}")
     return commit

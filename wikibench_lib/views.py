@@ -19,6 +19,8 @@ MAX_LISTED, MAX_MATCHES, MAX_MATCHES_IN_FILE, SNIPPET_CHARS = 150, 40, 10, 240
 READ_LINES, MAX_READ_LINES, LINE_CHARS = 200, 500, 2000
 MAX_PATTERN_CHARS, MAX_REPEAT, SEARCH_SECONDS = 500, 10_000, 5.0
 
+type Lines = list[str]  # inside View, `list` is the tool
+
 
 class ToolError(Exception):
     """A request that cannot be met. The reader is told why, and this is not evidence."""
@@ -75,7 +77,8 @@ class View:
         except (regex.error, RecursionError, ValueError, KeyError):
             compiled = regex.compile(regex.escape(pattern), regex.IGNORECASE)
         names, deadline = self._under(path)[1], time.monotonic() + SEARCH_SECONDS
-        rows, cut = [], False
+        rows: Lines = []
+        cut = False
         try:
             for name in names:
                 text, at, shown = self.files[name], 0, 0

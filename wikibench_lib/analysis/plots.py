@@ -93,8 +93,8 @@ def scatter(table: pd.DataFrame, axes_names: dict[str, str], y_axis: str, title:
                 row.x, row.y, "os^DvP<X>*"[at % 10], color=colour, ms=7, mec="white", clip_on=False
             )[0]
         if "frontier" in rows and (best := rows[rows.frontier].sort_values("x")).size:
-            ring = {"marker": "o", "ms": 14, "mfc": "none", "ls": "--", "lw": 0.9, "clip_on": False}
-            handles["frontier"] = ax.plot(best.x, best.y, drawstyle="steps-post", color=_INK, zorder=1, **ring)[0]
+            (line,) = ax.step(best.x, best.y, "o--", where="post", color=_INK, ms=14, mfc="none", lw=0.9, zorder=1)
+            handles["frontier"] = line
         ax.set(xlabel=x_axis, xlim=(0, 1.1 * np.nanmax([0, *rows.x, *rows.x_high]) or 1))
         ax.set_title(_short(panel, 32) if len(set(axes_names.values())) < len(axes_names) else "")
         ax.xaxis.set_major_locator(MaxNLocator(5))
