@@ -23,7 +23,7 @@ sweep: $(READY)
 	$(BIN)/wikibench sweep $(OPTIONS) --models "$$MODELS" --role "$$ROLE"
 
 lab: $(READY)
-	$(BIN)/jupyter lab notebooks/explore.ipynb --LabApp.news_url=None \
+	$(BIN)/jupyter lab notebooks/explore.ipynb --allow-root --LabApp.news_url=None \
 		--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate $(ARGS)
 
 test: $(READY)

@@ -19,6 +19,7 @@ from wikibench_lib.harnesses import controls
 from wikibench_lib.harnesses.audit import audit
 from wikibench_lib.harnesses.gateway import Meter, serve
 from wikibench_lib.harnesses.programs import program_for
+from wikibench_lib.harnesses.sandbox import installation
 from wikibench_lib.llm import Client, Model
 from wikibench_lib.pages import Pages
 from wikibench_lib.parallel import wait
@@ -118,6 +119,16 @@ def test_a_confined_harness_reads_neither_rubrics_nor_keys(shop, server, confine
     code = SNOOP if confine else SNOOP.replace('*map(str, pathlib.Path("/proc").glob("*/environ"))', "")
     run = shop.run(wikis=harness(shop, code, planted, KEY[::-1]), writer={"model": "openai/m", "confine": confine}).run
     assert run.pages(run.wikis(run.repos[0])[0]) == {"a.md": f"rubric={not confine} key={not confine}"}
+
+
+def test_a_program_in_a_top_or_home_folder_does_not_bring_that_folder_along(tmp_path, monkeypatch):
+    fixture.write(
+        tmp_path, {"home/bin/tool": "", "home/lib/python3.12/os.py": "", "env/bin/tool": "", "env/pyvenv.cfg": ""}
+    )
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert installation(str(tmp_path / "home/bin/tool")) == [tmp_path / "home/bin/tool"]
+    assert tmp_path / "env" in installation(str(tmp_path / "env/bin/tool"))
+    assert tmp_path.anchor not in map(str, installation("/bin/sh"))
 
 
 def test_a_harness_gets_one_commit_no_earlier_wiki_and_its_own_home(shop):

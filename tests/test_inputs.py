@@ -66,6 +66,12 @@ def test_set_reaches_into_lists_and_sections(tmp_path):
     assert study.judge.params == {"top_p": 0.5, "effort": "low"}
 
 
+def test_a_command_s_script_is_found_beside_the_study_and_its_other_words_are_left(tmp_path):
+    text = STUDY.replace("path: wiki", "{harness: command, command: python make.py README.md}")
+    study = load_study(fixture.write(tmp_path, {"s.yaml": text, "make.py": "", "README.md": ""}) / "s.yaml")
+    assert study.wikis[0].command == ["python", str(tmp_path / "make.py"), "README.md"]
+
+
 BOMB = "a: &a [x, x, x, x]\n" + "".join(
     f"{b}: &{b} [*{a}, *{a}, *{a}, *{a}]\n" for a, b in zip("abcdefghijklm", "bcdefghijklmn", strict=True)
 )

@@ -76,8 +76,7 @@ def test_overflow_in_a_generic_400_is_named_never_resent_and_spares_other_questi
         return Fail(400, "Input is too long for this deployment") if overflows else honest(request)
 
     server.script = script
-    for _ in range(2):
-        answers = shop.run(model="openai/m", conditions=["source"]).answers.set_index("question_id")
+    answers = shop.run(model="openai/m", conditions=["source"]).answers.set_index("question_id")
     assert tuple(answers.loc["billing", ["status", "stop_reason"]]) == ("reader_failed", "context_overflow")
     assert (answers.score.isna().sum(), answers.score.sum()) == (1, 5)
     assert sum("billing" in request.user for request in server.requests) == 1
@@ -92,6 +91,12 @@ def test_a_refused_temperature_is_dropped_and_the_ledger_says_what_was_sent(make
         ("ok", None),
         ("ok", None),
     ]
+
+
+def test_the_token_cap_takes_its_newer_name_if_the_provider_asks(make, server):
+    server.script = lambda r: Fail(400, "Use 'max_completion_tokens'") if "max_tokens" in r.body else say("Hi")
+    chat(make(budget=1))
+    assert server.requests[-1].body["max_completion_tokens"] == 100
 
 
 def test_a_gpt_5_name_works_although_litellm_itself_refuses_its_temperature(make, server):

@@ -133,6 +133,15 @@ def test_a_judge_that_the_provider_does_not_know_stops_before_the_reader_is_paid
     assert not server.served
 
 
+@pytest.mark.parametrize("verb", ["score", "report"])
+def test_a_model_that_writes_no_usable_question_still_ends_with_its_failures_and_cost(shop, server, command, verb):
+    server.script = lambda request: say("No JSON here.")
+    args = shop.score_args() if verb == "score" else ["report", shop.study_file(questions={}), "--out", shop.out]
+    done = command(*args, "--model", "openai/m", "--json")
+    assert (done.code, done.json["conditions"], done.json["spending"][0]["failed"]) == (3, {}, 5)
+    assert "1 questions or area lists were lost to failed model calls." in done.json["warnings"]
+
+
 def test_a_folder_of_other_files_or_one_in_use_is_left_alone(shop, command):
     assert "holds other files" in command(*shop.score_args("--out", shop.wiki)).err
     assert sorted(path.name for path in shop.wiki.iterdir()) == sorted(fixture.wiki_files())

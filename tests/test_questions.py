@@ -7,6 +7,7 @@ from tests.conftest import SHARED, needs_shared
 from tests.scripted import honest, say, verdicts
 from wikibench_lib.errors import InputError
 from wikibench_lib.questions.areas import MAP_ROWS, cut_areas, tree_map
+from wikibench_lib.questions.draft import cite
 from wikibench_lib.questions.imported import read_questions
 from wikibench_lib.questions.static import static_questions
 from wikibench_lib.study import Questioner
@@ -54,6 +55,12 @@ def test_the_map_of_thousands_of_files_is_small_and_misses_no_package():
     rows = tree_map(files).split("\n")
     assert len(rows) <= MAP_ROWS
     assert len({row.split("/")[0] for row in rows}) == 20
+
+
+def test_a_shortened_path_is_accepted_only_if_it_means_one_file():
+    files = dict.fromkeys(["a/one.py", "a/two.py", "b/two.py"], "x")
+    cited = [cite(files, path, 1, 1) for path in ("source/a/two.py", "one.py", "two.py", "ne.py")]
+    assert [lines and lines.path for lines in cited] == ["a/two.py", "a/one.py", None, None]
 
 
 def test_validation_drops_facts_and_questions_and_keeps_the_reasons(shop, server):

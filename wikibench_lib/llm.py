@@ -67,6 +67,7 @@ def sampling(settings: Role) -> Json:
 class Model:
     def __init__(self, client: Client, name: str, role: str, settings: Role) -> None:
         self.client, self.name, self.role, self.settings = client, name, role, settings
+        self.provider = provider.provider_of(name)  # imports litellm now, and not on a generation's clock
         self.health = client.health.setdefault(name, _Health())
 
     async def structured[T: Shape](
@@ -98,11 +99,8 @@ class Model:
         With `accept`, an empty, cut-off, refused or unacceptable reply is asked for again.
         """
         key = digest(self.name, sampling(self.settings), request, work)
-        if stored := self.client.ledger.get(key):
-            if stored["status"] == "ok":
-                return Reply(stored["reply"], stored["finish"], stored["usage"], stored["seconds"], replayed=True)
-            if stored["status"] == "context_overflow":
-                raise CallFailed("context_overflow", stored["error"])
+        if (stored := self.client.ledger.get(key)) and stored["status"] == "ok":
+            return Reply(stored["reply"], stored["finish"], stored["usage"], stored["seconds"], replayed=True)
         row = {"key": key, "work": work, "role": self.role, "purpose": purpose, "model": self.name}
         retry, throttle, health = self.client.retry, self.client.throttle, self.health
         faults, unusable, complaint, refuses = 0, 0, "", set[str]()
@@ -139,7 +137,7 @@ class Model:
         sent: Json = {"max_tokens": most}
         if self.role != "writer" or self.settings.temperature:  # a harness is measured with its own sampling
             sent["temperature"] = self.settings.temperature
-        if provider.provider_of(self.name) == "openai":
+        if self.provider == "openai":
             sent["prompt_cache_key"] = work if "tools" in request else digest(request["messages"][0])
         sent |= request | self.settings.params
         notes = [f"An earlier reply could not be used ({complaint}). Reply again."] if complaint else []
@@ -148,6 +146,8 @@ class Model:
         if notes:
             *earlier, last = sent["messages"]
             sent["messages"] = [*earlier, last | {"content": "\n\n".join([text_of(last["content"]), *notes])}]
+        if "max_tokens" in refuses:
+            sent["max_completion_tokens"] = sent["max_tokens"]
         sent = {key: value for key, value in sent.items() if key not in refuses}
         return provider.with_cache_marks(self.name, sent, growing="tools" in request)
 
@@ -158,7 +158,8 @@ class Model:
         hold: AbstractAsyncContextManager[None] = nullcontext()
         if self.client.budget and price:
             size = len(json.dumps(sent, ensure_ascii=False).encode("utf-8", "replace")) // 2
-            row["at_most"] = price.cost(Usage(input=size, cached=0, cache_write=0, output=sent["max_tokens"]))
+            most = sent.get("max_completion_tokens") or sent["max_tokens"]
+            row["at_most"] = price.cost(Usage(input=size, cached=0, cache_write=0, output=most))
             hold = self.client.budget.reserve(self.name, row["at_most"])
         async with hold:
             if self.health.halted:  # while this call waited for the budget
@@ -214,6 +215,8 @@ class Model:
 
 def _refused_option(error: str, sent: Json) -> str | None:
     """The option to do without. Providers word the refusal of a schema in too many ways to match."""
+    if "max_tokens" in sent and "max_completion_tokens" in error:
+        return "max_tokens"
     named = [option for option in ("temperature", "prompt_cache_key") if option in sent and option in error.lower()]
     return next(iter(named), "response_format" if "response_format" in sent else None)
 

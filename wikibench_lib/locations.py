@@ -23,6 +23,6 @@ def cache_dir() -> Path:
 def own_folder(path: Path) -> Path:
     """Make a folder that git ignores, so that our output inside a repository is never taken for its source."""
     path.mkdir(parents=True, exist_ok=True)
-    if not (path / ".gitignore").exists():
+    if not any(path.iterdir()):  # never in a folder that holds the user's files
         (path / ".gitignore").write_text("*\n")
     return path

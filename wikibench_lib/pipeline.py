@@ -33,13 +33,13 @@ def report(study: Study, out: str | Path = "") -> tuple[Path, Json]:
     with open_run(study, out) as run:
         greet_models(run)
         (run.path / "summary.json").unlink(missing_ok=True)
-        _notebooks(run, [[QUESTIONS]], stop=True)
-        if study.engine == "harbor":
-            jobs.run_study(run)
-        if study.sweep:
-            _sweep(run, study.sweep.role, study.swept(study.sweep.role))
-        else:
-            _notebooks(run, [[WIKIS, READING, JUDGING]])
+        if carry_on([partial(_notebooks, run, [[QUESTIONS]], stop=True)]):
+            if study.engine == "harbor":
+                jobs.run_study(run)
+            if study.sweep:
+                _sweep(run, study.sweep.role, study.swept(study.sweep.role))
+            else:
+                _notebooks(run, [[WIKIS, READING, JUDGING]])
         _notebooks(run, [[ANALYSIS]], stop=True)
         if not (run.path / "summary.json").exists():
             raise Stopped(f"{ANALYSIS} wrote no summary.json")
@@ -87,9 +87,9 @@ def _notebooks(run: Run, branches: list[list[str]], owners: Sequence[str] = ("",
         future.result()
 
 
-def carry_on(stages: Sequence[Callable[[], None]]) -> list[str]:
-    """A stopped stage does not hold back the next: what was read before an outage can still be judged."""
-    reasons = []
+def carry_on(stages: Sequence[Callable[[], None]]) -> bool:
+    """True if no stage stopped. One that does holds back no other: what was read before an outage can be judged."""
+    finished = True
     for stage in stages:
         try:
             stage()
@@ -97,16 +97,16 @@ def carry_on(stages: Sequence[Callable[[], None]]) -> list[str]:
             if kernel.interrupted.is_set():
                 raise
             notice(f"stopped: {error}")
-            reasons.append(str(error))
-    return reasons
+            finished = False
+    return finished
 
 
 def score(study: Study, out: str | Path) -> tuple[Path, Json]:
     """The functions that the notebooks call, without the notebooks."""
     with open_run(study, out) as run:
         greet_models(run)
-        make_questions(run)
-        carry_on([partial(stage, run) for stage in (make_wikis, answer_questions, judge_answers)])
+        if carry_on([partial(make_questions, run)]):
+            carry_on([partial(stage, run) for stage in (make_wikis, answer_questions, judge_answers)])
         return run.path, analyse(run)
 
 

@@ -48,7 +48,7 @@ class Question(_Open):
 
     @model_validator(mode="after")
     def _identified(self) -> Self:
-        self.kind = plain_key(self.kind) or "retrieval"
+        self.kind = {"": "retrieval", "all": "other"}.get(kind := plain_key(self.kind), kind)  # tables use `all`
         self.id = self.id or f"{self.kind[:3]}-{digest(self.question)[:8]}"
         return self
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from wikibench_lib.errors import InputError
 from wikibench_lib.files import Json, parse_yaml, plain_key, read_yaml
+from wikibench_lib.filetypes import is_code
 from wikibench_lib.locations import DATA
 from wikibench_lib.study import Study, as_list, is_url
 
@@ -65,16 +66,25 @@ def _anchored(raw: Json, base: Path) -> Json:
             return text
         return os.path.abspath(base / os.path.expanduser(text.strip()))
 
-    def if_file(word: Any) -> Any:
-        return absolute(word) if isinstance(word, str) and os.path.isfile(absolute(word)) else word
+    def command(value: Any) -> Any:
+        """Only the program and its script are ours to find. Other words may name files of the repository's copy."""
+        words = shlex.split(value) if isinstance(value, str) else value
+        for at, word in enumerate(words[:2] if isinstance(words, list) else []):
+            if (
+                isinstance(word, str)
+                and (is_code(word) or (at == 0 and "/" in word))
+                and os.path.isfile(absolute(word))
+            ):
+                words[at] = absolute(word)
+        return words
 
     def change(node: Any, key: str, how: Any) -> None:
         if isinstance(node, dict) and (value := node.get(key := _spelling(node, key))):
             node[key] = how(value)
 
-    def each(how: Any, split: Any = as_list) -> Any:
+    def each(how: Any) -> Any:
         def apply(value: Any) -> Any:
-            items = split(value) if isinstance(value, str) else value
+            items = as_list(value) if isinstance(value, str) else value
             return [how(item) for item in items] if isinstance(items, list) else value
 
         return apply
@@ -89,7 +99,7 @@ def _anchored(raw: Json, base: Path) -> Json:
         change(node, "path", absolute)
         change(node, "mounts", each(absolute))
         change(node, "executable", lambda text: absolute(text) if "/" in str(text) else text)
-        change(node, "command", each(if_file, shlex.split))
+        change(node, "command", command)
         return node
 
     try:

@@ -94,9 +94,9 @@ def scores(answers: pd.DataFrame) -> pd.DataFrame:
                 if part is arm:
                     cost = estimate(stats.mean, Arm(arm, "reading_cost"))
                     row |= {
-                        "cost": cost.value,
-                        "cost_low": np.maximum(0, cost.low),
-                        "cost_high": cost.high,
+                        "reading": cost.value,
+                        "reading_low": np.maximum(0, cost.low),
+                        "reading_high": cost.high,
                         "unit": unit,
                     }
                 rows.append(row)
@@ -107,9 +107,9 @@ def scores(answers: pd.DataFrame) -> pd.DataFrame:
         "kind",
         "score",
         *_INTERVAL,
-        "cost",
-        "cost_low",
-        "cost_high",
+        "reading",
+        "reading_low",
+        "reading_high",
         "unit",
         "group",
     ]

@@ -92,7 +92,7 @@ def _score_figures(results: Results, every: pd.DataFrame, note: str) -> Plan:
     kinds = kinds.assign(panel=kinds.kind + " questions")[kinds.kind.isin(kinds.kind.unique()[:MOST_KINDS])]
     yield "score_by_kind", kinds, lambda t: plots.interval_rows(t, "score", "Score by kind of question", SCORE, note)
 
-    points = by_condition.rename(columns={"cost": "x", "cost_low": "x_low", "cost_high": "x_high"})
+    points = by_condition.rename(columns={"reading": "x", "reading_low": "x_low", "reading_high": "x_high"})
     points = points.rename(columns={"score": "y", "low": "y_low", "high": "y_high"})
     axes = {row.panel: f"{row.unit} per answer" for row in points.itertuples()}
     yield "score_vs_reading_cost", points, lambda t: plots.scatter(t, axes, SCORE, "Score against reading cost", note)

@@ -57,18 +57,14 @@ def search_path() -> str:
 def installation(program: str) -> list[Path]:
     """What a program needs to be able to read: itself, and its Node package or Python environment."""
     real = Path(program).resolve()
-    packages = [parent for parent in real.parents if (parent / "node_modules").is_dir()]
-    prefixes = [
-        parent
-        for parent in (Path(program).parent.parent, real.parent.parent)
-        if (parent / "pyvenv.cfg").exists()
-        or (parent / "conda-meta").is_dir()
-        or any(parent.glob("lib/python3*/os.py"))
-    ]
-    if inside := [parent for parent in real.parents if parent.name == "node_modules"]:
-        return [real, inside[-1], *prefixes]
-    own = [package for package in packages[:1] if (package / "package.json").is_file() and package != Path.home()]
-    return [real, *(own if real.suffix in (".js", ".mjs", ".cjs") else []), *prefixes]
+    folders = [parent for parent in real.parents if parent.name == "node_modules"][-1:]
+    if not folders and real.suffix in (".js", ".mjs", ".cjs"):
+        folders = [parent for parent in real.parents if (parent / "package.json").is_file()][:1]
+    for prefix in (Path(program).parent.parent, real.parent.parent):
+        if any(any(prefix.glob(mark)) for mark in ("pyvenv.cfg", "conda-meta", "lib/python3*/os.py")):
+            folders.append(prefix)
+    # /bin/sh would otherwise count all of / as its prefix.
+    return [real, *(folder for folder in folders if not Path.home().is_relative_to(folder))]
 
 
 def tools() -> list[Path]:

@@ -136,16 +136,15 @@ def strength(fact: str, text: str) -> tuple[float, str]:
     if not together:
         return 0.0, f"{' and '.join(names)} are never on one line, or on a line and its heading."
     given = frozenset(terms(" ".join(names))) | (_RELATIONS if len(names) > 1 else frozenset())
-    best, where = -1.0, 0
+    best, where = 0.0, min(together)
     for number in sorted(together):
-        nearby = [term_set(line) for line in parsed.around(number)]
-        if (share := overlap(fact, [frozenset[str]().union(*nearby)], given)) > best:
+        nearby = frozenset[str]().union(*map(term_set, parsed.around(number)))
+        if (share := overlap(fact, [nearby], given)) > best:
             best, where = share, number
         if best == 1:
             break
-    return max(
-        0.0, best
-    ), f"Its names, and {max(0.0, best):.0%} of its other words, are at: {parsed.lines[where][:160]}"
+    words = "" if best == 1 else f", with {best:.0%} of its other words,"
+    return best, f"The fact's names{words} are at: {parsed.lines[where][:160]}"
 
 
 class LexicalJudge:

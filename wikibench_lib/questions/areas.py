@@ -9,6 +9,7 @@ from wikibench_lib.files import Files
 from wikibench_lib.filetypes import is_authored, is_code, is_sample, is_test
 from wikibench_lib.llm import Model
 from wikibench_lib.models.replies import Shape, Unusable, quoted
+from wikibench_lib.questions.draft import spelt_out
 from wikibench_lib.words import first_tokens
 
 MAP_ROWS, README_TOKENS = 300, 800
@@ -68,7 +69,7 @@ def tree_map(files: Files) -> str:
 
 
 def files_of(area: Area, files: Files) -> list[str]:
-    roots = [path.removeprefix("source/").removeprefix("./").strip("/") for path in area.paths]
+    roots = [spelt_out(files, path) for path in area.paths]
     found = (path for root in roots for path in sorted(files) if path == root or path.startswith(root + "/"))
     return list(dict.fromkeys(found))
 

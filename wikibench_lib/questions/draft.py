@@ -54,9 +54,16 @@ def _alike(one: set[str], other: set[str]) -> bool:
     return len(one & other) >= NEAR_DUPLICATE * len(one | other)
 
 
+def spelt_out(files: Files, path: str) -> str:
+    """A path as a model gave it, under the tools' mount or shortened from the left, if it can mean only one file."""
+    bare = path if path in files else path.strip("/").removeprefix("./").removeprefix("source/")
+    matches = [] if bare in files else [name for name in files if name.endswith("/" + bare)]
+    return matches[0] if len(matches) == 1 else bare
+
+
 def cite(files: Files, path: str, start: int, end: int) -> Evidence | None:
     """Those lines with their text, or None if they do not exist."""
-    path = path if path in files else path.lstrip("/").removeprefix("./").removeprefix("source/")
+    path = spelt_out(files, path)
     lines = files[path].removesuffix("\n").split("\n") if path in files else []
     if not 1 <= start <= end <= len(lines):
         return None
