@@ -54,7 +54,10 @@ def execute(notebook: Path, executed: Path, parameters: Json) -> None:
         manager = _manager(sockets, executed.parent)
         try:
             options = {"progress_bar": False, "request_save_on_cell_execute": False, "start_timeout": 300}
-            done = papermill.execute_notebook(notebook, executed, parameters, kernel_manager_class=manager, **options)
+            ending = {"shutdown_kernel": "immediate"}  # records are flushed as written; a graceful exit takes seconds
+            done = papermill.execute_notebook(
+                notebook, executed, parameters, kernel_manager_class=manager, **options | ending
+            )
         except PapermillExecutionError as error:
             if error.ename in _OURS:
                 raise _OURS[error.ename](error.evalue) from None

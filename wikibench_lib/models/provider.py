@@ -1,5 +1,6 @@
 """The only caller of litellm: one request, one reply or one named fault. It never retries."""
 
+import gc
 import json
 import logging
 import os
@@ -54,6 +55,7 @@ def _litellm() -> Any:
     litellm.telemetry, litellm.suppress_debug_info = False, True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    gc.freeze()  # or each full collection walks all that litellm loaded, and stalls every call in flight
     return litellm
 
 

@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections import deque
 
+RAMP_SECONDS, RAMP_STEP = 1.5, 0.025
+
 
 class Throttle:
     def __init__(self, ceiling: int) -> None:
         self.ceiling, self.limit, self.active = ceiling, float(ceiling), 0
         self._waiting: deque[asyncio.Future[None]] = deque()
-        self._lowered = 0.0
+        self._lowered, self._started = 0.0, 0
 
     async def __aenter__(self) -> None:
         turn = asyncio.get_running_loop().create_future()
@@ -17,6 +19,11 @@ class Throttle:
         self._admit()
         try:
             await turn
+            # The first calls start a little apart. Sent together they would return together, round after round, and
+            # each would hold its slot while the others' replies were parsed.
+            if (place := self._started) < self.ceiling:
+                self._started += 1
+                await asyncio.sleep(min(place, self.active - 1) * min(RAMP_STEP, RAMP_SECONDS / self.ceiling))
         except asyncio.CancelledError:
             if not turn.cancelled():
                 await self.__aexit__()
