@@ -9,10 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
-from papermill.exceptions import PapermillExecutionError
 
 from wikibench_lib.errors import InputError, Stopped
 from wikibench_lib.files import Json
@@ -45,6 +43,8 @@ def _manager(sockets: str, folder: Path) -> type[AsyncKernelManager]:
 
 def execute(notebook: Path, executed: Path, parameters: Json) -> None:
     """Raises what the notebook raised, and also if it ended without reaching its last cell."""
+    import papermill  # takes two seconds, and `score` runs no notebook
+
     if unknown := set(parameters) - set(papermill.inspect_notebook(str(notebook))):
         raise InputError(f"{notebook.name} has no parameter {min(unknown)}")
     if interrupted.is_set():
@@ -58,7 +58,7 @@ def execute(notebook: Path, executed: Path, parameters: Json) -> None:
             done = papermill.execute_notebook(
                 notebook, executed, parameters, kernel_manager_class=manager, **options | ending
             )
-        except PapermillExecutionError as error:
+        except papermill.PapermillExecutionError as error:
             if error.ename in _OURS:
                 raise _OURS[error.ename](error.evalue) from None
             raise Stopped(f"{notebook.name} failed ({error.ename}: {one_line(error.evalue)}); see {executed}") from None

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|\d+(?:[.,]\d+)+|[^\W{_UNSPACED}]+")
@@ -20,7 +20,7 @@ _STOP = frozenset(
         we were what when where which while who whom whose why will with would you your""",
     )
 )
-_stemmer = snowballstemmer.stemmer("english")
+_stemmer = Stemmer("english", 0)  # 0: no cache of its own, as `_expand` has one
 
 
 @lru_cache(maxsize=500_000)
