@@ -1,7 +1,10 @@
 """Findings, `compare`, `recheck` and spreadsheets."""
 
 import csv
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -75,7 +78,19 @@ def test_emptied_pages_are_a_regression_even_of_a_wiki_that_earned_little(shop, 
     before = shop.run(out=shop.folder / "before", model="openai/m").run.path
     fixture.write(shop.wiki, {"billing.md": ""})
     shop.run(model="openai/m")
-    assert command("compare", before, shop.out).code == 1
+    done = command("compare", before, shop.out)
+    assert (done.code, "Every page is now blank" in done.out) == (1, True)
+
+
+def test_compare_keeps_its_exit_code_when_nobody_reads_its_output(shop, before):
+    fixture.write(shop.wiki, dict.fromkeys(FULL, ""))
+    shop.run(model="openai/m")
+    reading, writing = os.pipe()
+    os.close(reading)
+    program = [sys.executable, "-m", "wikibench_lib", "compare", before, shop.out]
+    done = subprocess.run(program, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_compare_does_not_pass_an_incomplete_run(shop, before, server, command):

@@ -1,6 +1,7 @@
 """What each command does, and what it prints. Each imports only what it needs."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
@@ -25,7 +26,10 @@ def dispatch(args: Namespace) -> int:
         outcome = run.get(args.command, _study)(args)
     text = "".join(c if c.isprintable() or c == "\n" else " " for c in outcome.text)
     text = text.encode(sys.stdout.encoding or "utf-8", "backslashreplace").decode(sys.stdout.encoding or "utf-8")
-    print(json.dumps(without_nan(outcome.data)) if getattr(args, "json", False) else text)
+    try:
+        print(json.dumps(without_nan(outcome.data)) if getattr(args, "json", False) else text, flush=True)
+    except BrokenPipeError:  # `| head` has read enough, and the exit code must still be the verdict
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return outcome.code
 
 

@@ -47,7 +47,8 @@ def compare(before: Results, after: Results, margin: float = 0.0) -> Json:
     for row in decide(rows):
         made = after.wikis[after.wikis.wiki == row["wiki"]]
         # Blank pages can ground nothing, so their true score is 0, and that of a wiki which earned a fact is not.
-        if shared[0] == "wiki" and row["before"] > 0 and (made.words == 0).all():
+        row["emptied"] = shared[0] == "wiki" and row["before"] > 0 and bool((made.words == 0).all())
+        if row["emptied"]:
             row["verdict"] = "lower"
     verdict = verdict_of(rows, margin)
     head = {"verdict": verdict, "regression": verdict == "regression", "margin": margin, "condition": shared[0]}
@@ -109,6 +110,8 @@ def markdown(result: Json) -> str:
         )
     if any(isnan(row["low"]) for row in result["wikis"]):
         lines += ["", f"A test needs scored questions in at least {FEWEST_CLUSTERS} areas."]
+    if emptied := [row["wiki"] for row in result["wikis"] if row["emptied"]]:
+        lines += ["", f"Every page is now blank, so the fall needs no test: {_text(', '.join(emptied))}."]
     if result["not_compared"]:
         lines += ["", f"In one run only, so not compared: {_text(', '.join(result['not_compared']))}."]
     if result["moved"]:
