@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from tests import shop as fixture
 from tests.scripted import honest, say, verdicts
 from wikibench_lib import load_run
+from wikibench_lib.analysis import plots
 from wikibench_lib.analysis.compare import markdown
 from wikibench_lib.analysis.summary import Analysis
 
@@ -119,6 +121,12 @@ def test_a_later_run_can_take_an_earlier_run_s_questions_under_another_name(shop
     before = shop.run(out=shop.folder / "before", questions={}).run.path
     shop.run(repos=[{"source": str(shop.repo), "name": "renamed"}], questions={"path": str(before)})
     assert command("compare", before, shop.out, "--json").json["wikis"][0]["difference"] == 0
+
+
+def test_the_heat_map_tells_a_question_with_no_score_from_no_question():
+    answers = pd.DataFrame({"area": ["a", "a", "a", "b"], "score": [0.0, 1.0, None, 0.5]})
+    (crosses,) = plots.heat_map(answers, "").axes[0].lines
+    assert crosses.get_xydata().tolist() == [[2.5, 0.5]]
 
 
 def test_markdown_keeps_a_question_as_text():

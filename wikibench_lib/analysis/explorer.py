@@ -78,10 +78,8 @@ class Explorer:
         }
         question = self._choose("Question", labels)
         if redraw:
-            numbered = rows.assign(question=rows.groupby("area").cumcount() + 1)
-            grid = numbered.pivot(index="area", columns="question", values="score")
             title = f"{rows.arm.iloc[0]} ({method_of(results.panel)})"
-            self.heat.value, self.heat.layout.display = to_png(lambda: plots.heat_map(grid, title)), None
+            self.heat.value, self.heat.layout.display = to_png(lambda: plots.heat_map(rows, title)), None
         same = in_repo[in_repo.question_id == question]
         cells = [results.cells[index] for arm in (rows.arm.iloc[0], beside) for index in same.index[same.arm == arm]]
         sides = Markup('<div class="sides">{}</div>').format(Markup().join(answer_html(results.run, c) for c in cells))

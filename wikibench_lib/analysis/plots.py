@@ -120,14 +120,16 @@ def shares(table: pd.DataFrame, parts: list[str], title: str, note: str) -> Figu
     return figure
 
 
-def heat_map(grid: pd.DataFrame, title: str) -> Figure:
-    """Scores from 0 to 1. A blank cell has no score."""
-    figure, (ax,) = _figure(1, 9, 1.5 + min(9.0, 0.24 * len(grid)), title, "A blank cell has no score.")
-    rows = [_short(label, 150)[:48] for label in grid.index] if len(grid) <= 45 else False
-    columns = [str(label) for label in grid.columns]
-    sns.heatmap(
-        grid, vmin=0, vmax=1, cmap="crest", ax=ax, yticklabels=rows, xticklabels=columns, cbar_kws={"label": "score"}
-    )
-    ax.set(xlabel=grid.columns.name, ylabel=grid.index.name)
+def heat_map(answers: pd.DataFrame, title: str) -> Figure:
+    """A row for each `area`, and in it a cell for each answer's `score`."""
+    numbered = answers.assign(question=answers.groupby("area").cumcount() + 1, unscored=answers.score.isna())
+    grid, unscored = (numbered.pivot(index="area", columns="question", values=name) for name in ("score", "unscored"))
+    figure, (ax,) = _figure(1, 9, 1.5 + min(9.0, 0.24 * len(grid)), title, "A cross marks a question with no score.")
+    names = [name if len(name) <= 56 else f"{name[:20]}…{name[-35:]}" for name in map(str, grid.index)]
+    colours = {"cmap": sns.blend_palette(["#e8edf2", "#01508c"], as_cmap=True), "cbar_kws": {"label": "score"}}
+    ticks = {"xticklabels": 1 + len(grid.columns) // 15, "yticklabels": len(grid) <= 45 and names}
+    sns.heatmap(grid, vmin=0, vmax=1, linewidths=1, ax=ax, **colours | ticks)
+    rows, columns = np.nonzero(unscored.eq(True).to_numpy())
+    ax.plot(columns + 0.5, rows + 0.5, "x", color=_INK)
     ax.grid(visible=False)
     return figure
