@@ -16,7 +16,7 @@ from inspect_ai.util import json_schema
 
 from wikibench_lib.agent import TOOLS
 from wikibench_lib.judging.model import GROUNDING, PRESENCE, GroundingReply, PresenceReply
-from wikibench_lib.models.replies import numbered, quoted
+from wikibench_lib.models.replies import Shape, asking_for, numbered, quoted, sized
 from wikibench_lib.reading.model import OPEN_BOOK
 from wikibench_lib.views import View
 
@@ -49,11 +49,9 @@ def tools() -> list[Any]:
 
 
 def two_judges() -> Any:
-    async def ask(name: str, system: str, shown: str, facts: list[str], shape: type) -> int:
-        messages = [
-            ChatMessageSystem(content=system),
-            ChatMessageUser(content=f"{shown}\n\n{quoted('facts', numbered(facts))}"),
-        ]
+    async def ask(name: str, system: str, shown: str, facts: list[str], shape: type[Shape]) -> int:
+        user = [shown, quoted("facts", numbered(facts)), asking_for(sized(shape, "verdicts", len(facts)))]
+        messages = [ChatMessageSystem(content=system), ChatMessageUser(content="\n\n".join(user))]
         config = GenerateConfig(response_schema=ResponseSchema(name=name, json_schema=json_schema(shape)))
         verdicts = json.loads((await get_model().generate(messages, config=config)).completion)["verdicts"]
         return sum(verdict["verdict"] in ("present", "supported") for verdict in verdicts)

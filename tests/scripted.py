@@ -51,7 +51,8 @@ class Request:
         if form := self.body.get("response_format"):
             return form["json_schema"]["name"]
         openings = {"You grade an answer": "presence", "You check facts": "grounding", "You answer a": "read"}
-        openings |= {"You are researching": "explore", "Reply with OK": "greeting"}
+        openings |= {"You are researching": "explore", "Reply with OK": "greeting", "You are planning": "areas"}
+        openings |= {"You write one question": "rubric", "You check a grading rubric": "check"}
         return next((name for start, name in openings.items() if self.system.startswith(start)), "write")
 
     def block(self, name):
@@ -114,6 +115,8 @@ def write_wiki(request, modules=("billing", "mailer", "ledger")):
 class Server:
     """`script` turns a Request into a reply, a Fail or DROP. `served` has each reply's request and usage."""
 
+    route = "/v1/chat/completions"
+
     def __init__(self, script=honest, latency=0.0, keep=True):
         self.script, self.latency, self.keep = script, latency, keep
         self.requests, self.served, self.active, self.peak = [], [], 0, 0
@@ -123,7 +126,7 @@ class Server:
 
     async def _start(self):
         app = web.Application(client_max_size=2**26)
-        app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post(self.route, self._complete)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()

@@ -105,7 +105,7 @@ def test_a_gpt_5_name_works_although_litellm_itself_refuses_its_temperature(make
     assert "temperature" not in server.requests[-1].body
 
 
-def test_a_schema_is_sent_to_an_unknown_model_and_moves_to_the_prompt_if_refused(make, server):
+def test_a_schema_is_sent_to_an_unknown_model_and_stays_in_the_prompt_if_refused(make, server):
     server.script = lambda r: Fail(400, "unsupported") if "response_format" in r.body else verdicts(["present"])
     judge = ModelJudge(make(), 1000)
     for work in "ab":
@@ -113,6 +113,14 @@ def test_a_schema_is_sent_to_an_unknown_model_and_moves_to_the_prompt_if_refused
     first, *rest = server.requests
     assert first.body["response_format"]["json_schema"]["schema"]["properties"]["verdicts"]["maxItems"] == 1
     assert ['"contradicted"' in request.user for request in rest] == [True, True]
+
+
+def test_a_model_sees_the_schema_although_litellm_drops_it_for_its_provider(make, server, monkeypatch):
+    monkeypatch.setenv("ZAI_API_BASE", server.url)
+    monkeypatch.setenv("ZAI_API_KEY", KEY)
+    server.script = lambda request: verdicts(["present"]) if '"contradicted"' in request.user else say("Present.")
+    assert wait(ModelJudge(make("zai/glm-5.2"), 1000).presence("Q", ["fact"], "answer", "work"))[0].holds
+    assert len(server.requests) == 1
 
 
 def test_cached_tokens_are_billed_once_and_shown(shop, server):

@@ -13,7 +13,7 @@ from wikibench_lib.files import Json, digest
 from wikibench_lib.models import provider
 from wikibench_lib.models.budget import Budget
 from wikibench_lib.models.provider import Fault, Reply
-from wikibench_lib.models.replies import Shape, Unusable, parse_shape, text_of
+from wikibench_lib.models.replies import Shape, Unusable, asking_for, parse_shape, text_of
 from wikibench_lib.models.throttle import Throttle
 from wikibench_lib.prices import Price, Usage, catalogue_entry, total_cost
 from wikibench_lib.records import Log
@@ -141,8 +141,10 @@ class Model:
             sent["prompt_cache_key"] = work if "tools" in request else digest(request["messages"][0])
         sent |= request | self.settings.params
         notes = [f"An earlier reply could not be used ({complaint}). Reply again."] if complaint else []
-        if "response_format" in refuses and (schema := sent.get("response_format", {}).get("json_schema")):
-            notes.insert(0, f"Reply with one JSON object that follows this schema:\n{json.dumps(schema['schema'])}")
+        # Some servers ignore a schema and litellm drops it for others, with no error, so our own prompts always say it.
+        form = sent.get("response_format", {}).get("json_schema")
+        if form and (self.role != "writer" or "response_format" in refuses):
+            notes.insert(0, asking_for(form["schema"]))
         if notes:
             *earlier, last = sent["messages"]
             sent["messages"] = [*earlier, last | {"content": "\n\n".join([text_of(last["content"]), *notes])}]

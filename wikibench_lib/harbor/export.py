@@ -33,14 +33,14 @@ the repository.
 """
 # The two images share these layers. The bubblewrap environment follows COPY, ENV and WORKDIR, and skips RUN.
 _BASE = f"""\
-FROM docker.io/library/python:3.12-slim-bookworm
+FROM python:3.12-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends git ripgrep && rm -rf /var/lib/apt/lists/*
 COPY requirements.txt {LIBRARY}/requirements.txt
 RUN pip install --no-cache-dir -r {LIBRARY}/requirements.txt
 COPY wikibench_lib {LIBRARY}/wikibench_lib
 """
 _NODE = """\
-COPY --from=docker.io/library/node:22-bookworm-slim /usr/local /opt/node
+COPY --from=node:22-bookworm-slim /usr/local /opt/node
 RUN ln -s /opt/node/bin/node /opt/node/bin/npm /usr/local/bin/
 """
 _AGENT_IMAGE = f"""\

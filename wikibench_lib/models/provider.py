@@ -54,7 +54,7 @@ def _litellm() -> Any:
 
     litellm.telemetry, litellm.suppress_debug_info = False, True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.* the `ReadOnly` qualifier")
     gc.freeze()  # or each full collection walks all that litellm loaded, and stalls every call in flight
     return litellm
 

@@ -30,6 +30,10 @@ def numbered(items: list[str]) -> str:
     return "\n".join(f"{number}. {' '.join(item.split())}" for number, item in enumerate(items, 1))
 
 
+def asking_for(schema: Json) -> str:
+    return f"Reply with one JSON object that follows this schema:\n{json.dumps(schema)}"
+
+
 def sized(shape: type[Shape], key: str, least: int, most: int | None = None) -> Json:
     """The shape's schema, with bounds on the length of one list."""
     schema = shape.model_json_schema()
