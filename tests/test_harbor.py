@@ -83,9 +83,9 @@ def test_a_verifier_whose_model_is_down_is_an_error_and_never_a_0(server, job):
 
 
 def test_an_agent_that_searches_its_sandbox_finds_no_question_rubric_or_key(shop, server, job):
-    fixture.write_rows(shop.questions, [{"question": "What is zebrafish?", "facts": ["It is zebrafish."]}])
+    fixture.write_rows(shop.questions, [{"question": "What is zebra71fish?", "facts": ["It is zebra71fish."]}])
     places = shlex.join(["/workspace", "/wikibench", "/logs", "/tmp", "/home", "/tests", "/solution", str(shop.folder)])
-    wanted = f"-e 'zebra[f]ish' -e 'BILLING_[L]IMIT' -e '{KEY[:-1]}[{KEY[-1]}]'"
+    wanted = f"-e 'zebra71[f]ish' -e 'BILLING_[L]IMIT' -e '{KEY[:-1]}[{KEY[-1]}]'"
     script = f"grep -rlsa -D skip {wanted} {places} /proc/[0-9]*/environ > {{out}}/found.md; true"
     results, _, _ = job(wikis=[{"harness": "command", "command": ["sh", "-c", script]}], writer="openai/m")
     run = results.run

@@ -30,7 +30,7 @@ def make(tmp_path, server):
             Log(tmp_path / "calls.jsonl"),
             {"openai/m": Price(**PRICE)},
             concurrency,
-            Retry(backoff=0.001, **retry),
+            Retry(**{"backoff": 0.001} | retry),
             budget,
         )
         return Model(client, name, "judge", Role(max_tokens=max_tokens))
@@ -55,9 +55,17 @@ def test_the_latest_retry_after_is_obeyed_and_nothing_else_retries(make, server,
         await sleep(0)
 
     monkeypatch.setattr(llm, "asyncio", type("Clock", (), {"sleep": staticmethod(noting)}))
-    server.script = in_turn(Fail(429, headers={"Retry-After": "7"}), Fail(429, headers={"Retry-After": "3"}), say("Hi"))
+    server.script = in_turn(*(Fail(429, headers={"Retry-After": seconds}) for seconds in "730"), say("Hi"))
     assert chat(make()).message["content"] == "Hi"
-    assert ([pause for pause in pauses if pause], len(server.requests)) == ([7, 3], 3)
+    assert (pauses[:2], len(server.requests)) == ([7, 3], 4)
+    assert 0.002 <= pauses[2] <= 0.004  # our own third pause, or tiny waits would use up every attempt at once
+
+
+def test_a_request_too_large_for_the_rate_limit_is_an_overflow(make, server):
+    server.script = lambda _: Fail(429, "Request too large for m on tokens per min (TPM): Limit 30, Requested 40.")
+    with pytest.raises(CallFailed) as failure:
+        chat(make())
+    assert (failure.value.kind, len(server.requests)) == ("context_overflow", 1)
 
 
 def test_a_400_is_sent_once_and_a_500_a_bounded_number_of_times(make, server):
@@ -213,7 +221,7 @@ def test_passing_faults_in_30_percent_of_calls_change_no_score(shop, server, tmp
 
 
 def test_concurrency_is_capped_backs_off_and_recovers(make, server):
-    model, limits = make(concurrency=16), []
+    model, limits = make(concurrency=16, attempts=31, backoff=1e-12), []  # one call may draw all 30 refusals
     server.latency = 0.02
 
     def script(request):

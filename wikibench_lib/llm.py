@@ -126,7 +126,7 @@ class Model:
                     if fault.kind == "rate_limit":
                         throttle.slow_down(sent_at)
                     # It waits in its slot, so that a failing server is not sent every other question meanwhile.
-                    await asyncio.sleep(pause if fault.retry_after is None else fault.retry_after)
+                    await asyncio.sleep(max(pause, fault.retry_after or 0))
                     if throttle.active > throttle.limit:
                         await slot.aclose()
                         await slot.enter_async_context(throttle)

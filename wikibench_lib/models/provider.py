@@ -131,6 +131,8 @@ def _fault(error: Exception) -> Fault:
     litellm, detail, status = _litellm(), one_line(error), getattr(error, "status_code", None)
     if status == 402 or _NO_CREDIT.search(detail):
         return Fault("no_credit", detail)
+    if status == 429 and "request too large" in detail.lower():  # more than a minute's allowance: waiting cannot help
+        return Fault("context_overflow", detail)
     if status == 429:
         return Fault("rate_limit", detail, _retry_after(error))
     if isinstance(error, litellm.ContentPolicyViolationError):
