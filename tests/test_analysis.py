@@ -123,6 +123,18 @@ def test_a_later_run_can_take_an_earlier_run_s_questions_under_another_name(shop
     assert command("compare", before, shop.out, "--json").json["wikis"][0]["difference"] == 0
 
 
+def test_warnings_name_a_reader_that_uses_no_tool_and_the_commonest_error(shop, server):
+    def script(request):
+        if request.purpose == "read" and "billing" in request.user:
+            return say("From memory.")
+        return say("It", "length") if request.purpose == "read" and "ledger" in request.user else honest(request)
+
+    server.script = script
+    unread, unscored = Analysis(shop.run(model="openai/m", conditions=["wiki", "closed_book"]).run).warnings
+    assert "gave 1 of 5 answers without looking anything up" in unread
+    assert "2 reader_failed. The commonest error: cut_off" in unscored
+
+
 def test_the_heat_map_tells_a_question_with_no_score_from_no_question():
     answers = pd.DataFrame({"area": ["a", "a", "a", "b"], "score": [0.0, 1.0, None, 0.5]})
     (crosses,) = plots.heat_map(answers, "").axes[0].lines

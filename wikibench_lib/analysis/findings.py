@@ -144,6 +144,13 @@ def warnings(results: Results, compared: pd.DataFrame, known: pd.DataFrame) -> l
         found.append(
             f"The reader already answers {len(known)} questions with a closed book (known_without_reading.csv)."
         )
+    open_book = results.answers[(results.answers.status == "ok") & (results.answers.condition != "closed_book")]
+    for reader, turns in open_book.groupby("reader").turns:
+        if unread := int((turns == 1).sum()):
+            found.append(
+                f"The reader {reader} gave {unread} of {len(turns)} answers without looking anything up, so they score "
+                "0 whatever the wiki holds. Check that it can call tools."
+            )
     for wiki in results.wikis[results.wikis.group == "real"].itertuples():
         if wiki.outcome != "ok" or wiki.attempt > 1:
             what = f"took {wiki.attempt:.0f} attempts" if wiki.outcome == "ok" else f"is {wiki.outcome}"
@@ -162,8 +169,10 @@ def gaps(results: Results) -> list[str]:
     found, unscored = [], results.answers.status[results.answers.status != "ok"].value_counts()
     if len(unscored):
         counted = ", ".join(f"{count} {status}" for status, count in unscored.items())
+        errors = results.answers.error.dropna()
+        why = f" The commonest error: {errors.mode().iloc[0][:200]}" if len(errors) else ""
         found.append(
-            f"{unscored.sum()} of {len(results.answers)} answers have no score, and are in no mean: {counted}."
+            f"{unscored.sum()} of {len(results.answers)} answers have no score, and are in no mean: {counted}.{why}"
         )
     if failed := int(results.dropped.failed.sum()):
         found.append(f"{failed} questions or area lists were lost to failed model calls.")
