@@ -14,6 +14,7 @@ from tests.scripted import honest, say, verdicts
 from wikibench_lib import load_run
 from wikibench_lib.analysis import plots
 from wikibench_lib.analysis.compare import markdown
+from wikibench_lib.analysis.findings import amount
 from wikibench_lib.analysis.summary import Analysis
 
 FULL = {f"{name}.md": "\n".join(fixture.lines(name)) for name in fixture.MODULES}
@@ -133,6 +134,10 @@ def test_warnings_name_a_reader_that_uses_no_tool_and_the_commonest_error(shop, 
     unread, unscored = Analysis(shop.run(model="openai/m", conditions=["wiki", "closed_book"]).run).warnings
     assert "gave 1 of 5 answers without looking anything up" in unread
     assert "2 reader_failed. The commonest error: cut_off" in unscored
+
+
+def test_a_small_amount_of_money_keeps_its_digits():
+    assert [amount(value, "USD") for value in (1234.5, 0.02, -0.000043)] == ["$1,234.50", "$0.0200", "-$0.000043"]
 
 
 def test_the_heat_map_tells_a_question_with_no_score_from_no_question():

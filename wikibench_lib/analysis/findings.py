@@ -22,11 +22,10 @@ def interval(value: float, low: float, high: float, form: str = "{:.3f}") -> str
 
 
 def amount(value: float, unit: str) -> str:
-    return (
-        f"{'-' * (value < 0)}${abs(value):,.{2 if abs(value) >= 1 else 4}f}"
-        if unit == "USD"
-        else f"{value:,.0f} {unit}"
-    )
+    if unit != "USD":
+        return f"{value:,.0f} {unit}"
+    places = 2 if abs(value) >= 1 else 4 if abs(value) >= 0.001 else 6  # a cheap model's saving is a sliver of a cent
+    return f"{'-' * (value < 0)}${abs(value):,.{places}f}"
 
 
 def shown(table: pd.DataFrame) -> pd.DataFrame:
