@@ -53,10 +53,15 @@ def execute(notebook: Path, executed: Path, parameters: Json) -> None:
     with tempfile.TemporaryDirectory(prefix="wb", dir="/tmp") as sockets:  # a socket's path must be short
         manager = _manager(sockets, executed.parent)
         try:
-            options = {"progress_bar": False, "request_save_on_cell_execute": False, "start_timeout": 300}
-            ending = {"shutdown_kernel": "immediate"}  # records are flushed as written; a graceful exit takes seconds
             done = papermill.execute_notebook(
-                notebook, executed, parameters, kernel_manager_class=manager, **options | ending
+                notebook,
+                executed,
+                parameters,
+                kernel_manager_class=manager,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                shutdown_kernel="immediate",  # records are flushed as written; a graceful exit takes seconds
             )
         except papermill.PapermillExecutionError as error:
             if error.ename in _OURS:

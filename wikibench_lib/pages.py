@@ -88,9 +88,8 @@ def _tidy(raw: dict[str, bytes], everything: list[str], openwiki: bool) -> Pages
         extra = last in _NEVER_PAGES or (openwiki and (last == "index.md" or name.lower() in _OPENWIKI_EXTRAS))
         hidden = any(part.startswith(".") for part in name.split("/")) or re.search(r"[\x00-\x1f]", name)
         if not extra and not hidden:
-            text = (decode(data) or decode(data.replace(b"\0", b"")) or "").replace(
-                "\0", ""
-            )  # a stray NUL loses no page
+            # A stray NUL loses no page.
+            text = (decode(data) or decode(data.replace(b"\0", b"")) or "").replace("\0", "")
             files[unicodedata.normalize("NFC", name)] = redact(clean_page(text), secrets)
     return Pages(files, sorted(set(everything) - set(files)))
 

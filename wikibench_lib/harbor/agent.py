@@ -19,6 +19,7 @@ from wikibench_lib.harbor import AGENT_LOGS, LIBRARY, ORDER, WIKI
 from wikibench_lib.harbor.handover import write_pages
 from wikibench_lib.harbor.trajectory import trajectory
 from wikibench_lib.harbor.trials import wiki_of
+from wikibench_lib.harnesses.programs import named_files
 from wikibench_lib.models.provider import check_credentials, variables_for
 from wikibench_lib.pages import read_wiki, require_pages
 from wikibench_lib.prices import Price, find_price
@@ -46,8 +47,7 @@ class WikiAgent(BaseAgent):
 
     async def setup(self, environment: BaseEnvironment) -> None:
         """A command's own files and mounts go to the same paths in the sandbox, unless they are there already."""
-        named = [word for word in self.wiki.command if os.path.isabs(word) and os.path.isfile(word)]
-        for path in map(Path, [*named, *self.wiki.mounts]):
+        for path in [*named_files(self.wiki.command), *map(Path, self.wiki.mounts)]:
             there, parent = shlex.quote(str(path)), shlex.quote(str(path if path.is_dir() else path.parent))
             if (await environment.exec(f"test -e {there} || {{ mkdir -p {parent}; false; }}")).return_code:
                 await (environment.upload_dir if path.is_dir() else environment.upload_file)(path, str(path))

@@ -81,7 +81,8 @@ def export_run(run: Run, out: Path, conditions: list[str]) -> list[Path]:
 def _task(run: Run, repo: Json, task: Path, conditions: list[str]) -> Path:
     source, (environment, tests) = source_of(run, repo), (task / "environment", task / "tests")
     write_json(tests / "task.json", _narrowed(run, repo, conditions))
-    write_json(tests / "source.json", {"files": source.files, "paths": source.paths})
+    write_json(tests / "source.json", source.files)
+    write_json(tests / "paths.json", source.paths)
     write_atomic(tests / "questions.jsonl", "".join(q.model_dump_json() + "\n" for q in run.questions(repo)))
     _script(tests / "test.sh", _TEST)
     copied = "".join(f"COPY {path.name} {TESTS}/{path.name}\n" for path in sorted(tests.iterdir()))

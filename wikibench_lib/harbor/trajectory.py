@@ -1,6 +1,7 @@
 """A generation's steps as an ATIF trajectory. Sub-agents' calls stand among the others, in the order they ended."""
 
 from wikibench_lib.files import Json
+from wikibench_lib.harnesses.gateway import RESULT_CHARS
 from wikibench_lib.prices import Price, total_cost
 from wikibench_lib.study import Wiki
 
@@ -29,7 +30,7 @@ def trajectory(wiki: Wiki, instruction: str, record: Json, price: Price | None) 
         "schema_version": "ATIF-v1.8",
         "agent": {"name": wiki.harness, "version": version, "model_name": wiki.writer},
         "steps": [{"step_id": number} | step for number, step in enumerate(steps, 1)],
-        "notes": "Tool results are cut to their first 2,000 characters.",
+        "notes": f"Tool results are cut to their first {RESULT_CHARS:,} characters.",
         "final_metrics": {
             "total_prompt_tokens": record.get("input_tokens"),
             "total_completion_tokens": record.get("output_tokens"),

@@ -33,7 +33,7 @@ def trial_run(tests: Path, wiki: Path, folder: Path, reader: str = "", judge: st
     write_json(folder / "manifest.json", priced(manifest | {"panels": panels, "wikis": wikis}, study, manifest))
     run, pages = Run(folder), read_pages(wiki)
     freeze(run, repo, Draft([Question.model_validate(row) for row in read_questions(tests / "questions.jsonl", "")]))
-    problems = audit(pages, json.loads((tests / "source.json").read_bytes())["paths"])
+    problems = audit(pages, json.loads((tests / "paths.json").read_bytes()))
     record = {"outcome": "ok" if pages.files else "no_pages", "scored": True, "audit": problems}
     run.save_wiki(wikis[0], pages.files, record | describe(pages.files))
     return run
@@ -60,7 +60,7 @@ def main() -> int:
         del os.environ[name]
     models = (os.environ.get(f"WIKIBENCH_{role}", "") for role in ("READER", "JUDGE"))
     run, errors = trial_run(TESTS, WIKI, VERIFIER_LOGS / "run", *models), []
-    files = json.loads((TESTS / "source.json").read_bytes())["files"]
+    files = json.loads((TESTS / "source.json").read_bytes())
 
     def read() -> None:
         check_models(run.manifest, run.study, ["reader", "judge"])

@@ -25,6 +25,7 @@ from wikibench_lib.prices import total_cost
 
 # Harnesses change their prompts and limits for model names they know, which would confound a comparison of writers.
 ALIAS = "wikibench-writer"
+RESULT_CHARS = 2000  # of each tool result, kept for the record of a generation's steps
 # All else is dropped. In particular, a harness cannot set `api_base` and have the provider's key sent to itself.
 _PASSED_ON = ("tools", "tool_choice", "parallel_tool_calls", "response_format", "temperature", "top_p", "stop", "seed")
 _MESSAGE_KEYS = ("role", "content", "tool_calls", "tool_call_id", "reasoning_content")
@@ -77,7 +78,7 @@ class Meter:
         if message["role"] == "developer":
             message["role"] = "system"
         if message["role"] == "tool":
-            self.results[str(message.get("tool_call_id"))] = text_of(content)[:2000]
+            self.results[str(message.get("tool_call_id"))] = text_of(content)[:RESULT_CHARS]
         elif message["role"] == "user":
             self.task = self.task or text_of(content)
         return message

@@ -78,14 +78,17 @@ def openwiki_home() -> Path:
     return Path(os.environ.get("WIKIBENCH_OPENWIKI_HOME") or Path.home() / ".local/share/wikibench")
 
 
-def openwiki_install(version: str | None) -> list[str]:
+def _openwiki_prefix(version: str | None) -> Path:
     """Both versions install a command of the same name, so each gets a folder of its own."""
-    prefix = openwiki_home() / f"openwiki-{version or 'latest'}"
-    return ["npm", "install", f"openwiki@{version or 'latest'}", "--prefix", str(prefix)]
+    return openwiki_home() / f"openwiki-{version or 'latest'}"
+
+
+def openwiki_install(version: str | None) -> list[str]:
+    return ["npm", "install", f"openwiki@{version or 'latest'}", "--prefix", str(_openwiki_prefix(version))]
 
 
 def _openwiki(wiki: Wiki) -> Program:
-    prefix = Path(openwiki_install(wiki.version)[-1])
+    prefix = _openwiki_prefix(wiki.version)
     candidates = [wiki.executable] if wiki.executable else [str(prefix / "node_modules/.bin/openwiki"), "openwiki"]
     found = next((path for name in candidates if (path := shutil.which(name, path=search_path()))), None)
     how = shlex.join(openwiki_install(wiki.version))
@@ -117,11 +120,16 @@ def _package(folder: Path) -> dict[str, str]:
     return json.loads((folder / "package.json").read_bytes())
 
 
+def named_files(words: list[str]) -> list[Path]:
+    """The files that a command names, which a sandbox must let it read."""
+    return [Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word)]
+
+
 def _command(wiki: Wiki) -> Program:
     found = shutil.which(wiki.command[0], path=search_path())
     if not found:
         raise InputError(f"wiki {wiki.name}: the program {wiki.command[0]} is not found, or is not executable")
-    files = [Path(word) for word in wiki.command[1:] if os.path.isabs(word) and os.path.isfile(word)]
+    files = named_files(wiki.command[1:])
     versions = {file.name: _file_hash(file) for file in [Path(found), *files] if file.stat().st_size < MB}
     return Program([found, *wiki.command[1:]], versions, readable=[Path(found), *installation(found), *tools(), *files])
 
