@@ -1,4 +1,4 @@
-"""Packs, suites, the leaderboard and recorded runs."""
+"""Packs, the leaderboard and recorded runs."""
 
 import gzip
 import json
@@ -18,8 +18,7 @@ from wikibench_lib.running.packs.offsets import Document, replace_text, restore_
 from wikibench_lib.running.packs.packing import pack_run
 from wikibench_lib.running.packs.unpacking import unpack
 from wikibench_lib.running.planning import open_run
-from wikibench_lib.runs import suites
-from wikibench_lib.runs.study_file import build_study, load_study
+from wikibench_lib.runs.study_file import load_study
 from wikibench_lib.util.errors import InputError
 
 LINES = st.lists(st.text("ab #:1›[].é", max_size=12), max_size=6).map("\n".join)
@@ -136,32 +135,6 @@ def test_the_leaderboard_ranks_wikis_of_known_quality_and_refuses_another_judge(
     ledger.write_text(ledger.read_text().replace('"served_by":"m"', '"served_by":"m-2027"'))
     (warning,) = leaderboard({run.path.name: load_run(run.path) for run in runs})["warnings"]
     assert "behind openai/m has changed" in warning and "m-2027 in middling" in warning
-
-
-@pytest.fixture
-def suite(shop):
-    listing = {"repos": [{"source": str(shop.repo), "commit": fixture.git(shop.repo, "rev-parse", "HEAD")}]}
-    return fixture.write(
-        shop.folder / "mine", {"suite.yaml": json.dumps(listing), "shop.jsonl": shop.questions.read_text()}
-    )
-
-
-def test_a_suite_is_known_by_its_content(shop, suite):
-    before = suites.load_suite(str(suite)).hash
-    rows = (suite / "shop.jsonl").read_text()
-    (suite / "shop.jsonl").write_bytes(b"\xef\xbb\xbf" + rows.replace("\n", "\r\n\r\n").encode())
-    assert suites.load_suite(str(suite)).hash == before
-    first = shop.run(shop.folder / "first", suite=str(suite), repos=["shop"], questions={})
-    assert len(first.questions) == 6
-    (suite / "shop.jsonl").write_text(rows.replace("Tell me", "Say", 1))
-    second = shop.run(shop.folder / "second", suite=str(suite), repos=None, questions={})
-    with pytest.raises(InputError, match="cannot mix suites"):
-        leaderboard({"first": first, "second": second})
-
-
-def test_a_study_that_makes_its_own_questions_is_not_of_the_suite(shop, suite):
-    study = build_study(shop.raw(suite=str(suite), repos=None, questions={"areas": 5}))
-    assert (study.suite, study.repos[0].questions) == (None, None)
 
 
 def test_a_recording_stands_in_only_for_the_study_that_it_records(shop, server, pack):

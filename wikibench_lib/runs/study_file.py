@@ -8,7 +8,7 @@ from typing import Any
 from wikibench_lib.corpus.filetypes import is_code
 from wikibench_lib.corpus.spec import is_url
 from wikibench_lib.runs.study import LEXICAL, Study
-from wikibench_lib.runs.suites import SHIPPED, load_suite, repos_of
+from wikibench_lib.runs.suites import SHIPPED, departure, load_suite, repos_of
 from wikibench_lib.util.errors import InputError
 from wikibench_lib.util.files import Json, parse_yaml, plain_key, read_yaml
 from wikibench_lib.util.locations import DATA
@@ -70,7 +70,7 @@ def build_study(raw: Json, overrides: Sequence[str] = (), place: str = "study", 
     if places := places_of_keys(stored):
         advice = "put keys in environment variables, and in `params` write ${NAME} for one"
         raise InputError(f"{place}: {places[0]} holds a key, which would be stored with the run: {advice}")
-    return _with_own_questions(study)
+    return _leaving_suite_if_changed(study)
 
 
 def _fill_from_suite(raw: Json) -> None:
@@ -79,17 +79,18 @@ def _fill_from_suite(raw: Json) -> None:
         raw[key] = repos_of(load_suite(str(suite)), raw.get(key))
 
 
-def _with_own_questions(study: Study) -> Study:
-    """A study that says how to make questions keeps its suite's repositories, but is no longer of that suite."""
+def _leaving_suite_if_changed(study: Study) -> Study:
+    """A study that changes what its suite freezes keeps the repositories, but is no longer of that suite."""
     if not study.suite:
         return study
     suite = load_suite(study.suite)
-    frozen = {repo["questions"] for repo in suite.repos.values()}
     if study.questions.model_fields_set & {"model", "path", "areas", "min_areas", "per_area"}:
+        frozen = {repo["questions"] for repo in suite.repos.values()}
         for repo in study.repos:
             if repo.questions in frozen:
                 repo.questions = None
-    if any(repo.questions not in frozen for repo in study.repos):
+    if reason := departure(suite, study):
+        notice(f"This study is not of suite {suite.name}, and will not rank beside its runs: {reason}")
         study.suite = None
     return study
 

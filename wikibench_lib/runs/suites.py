@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wikibench_lib.corpus.spec import Repo
+from wikibench_lib.runs.study import Study
 from wikibench_lib.util.errors import InputError
 from wikibench_lib.util.files import Json, digest, read_rows, read_yaml, slug
 from wikibench_lib.util.locations import DATA
@@ -11,6 +12,7 @@ from wikibench_lib.util.schema import as_list
 
 SUITES = DATA / "suites"
 SHIPPED = {"v1": "15e8d58bdb5be5fd513a70bb"}  # each with its hash, so that an edited one cannot pass for it
+_PINS = ("commit", "sha256", "exclude", "wiki_dirs")  # the keys of a repository that decide its source
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def load_suite(given: str) -> Suite:
             raise InputError(f"{file}: {repo.name} needs a `commit` or a `sha256`, as a suite is frozen")
         questions = folder / f"{slug(repo.name)}.jsonl"
         repos[repo.name] = repo.model_dump(exclude_defaults=True) | {"questions": str(questions)}
-        pinned = [repo.commit, repo.sha256, repo.exclude, repo.wiki_dirs]
+        pinned = [getattr(repo, key) for key in _PINS]
         content[repo.name] = [pinned, [question for _, question in read_rows(questions)]]
     if not repos:
         raise InputError(f"{file} lists no `repos`")
@@ -59,3 +61,18 @@ def repos_of(suite: Suite, chosen: object) -> list[Json]:
             raise InputError(f"suite {suite.name} has no repository {name} (it has {', '.join(suite.repos)})")
         repos.append(suite.repos[name] | {key: value for key, value in given.items() if value is not None})
     return repos
+
+
+def departure(suite: Suite, study: Study) -> str | None:
+    """How the study differs from what the suite freezes, if it does. It may choose repositories, and add tasks."""
+    for repo in study.repos:
+        if repo.name not in suite.repos:
+            return f"{repo.name} is not one of its repositories"
+        frozen = Repo.parse(suite.repos[repo.name], suite.name)
+        for key in (*_PINS, "questions"):
+            if getattr(repo, key) != getattr(frozen, key):
+                return f"{repo.name} has another `{key}`"
+    kinds = study.questions.kinds
+    if kinds and not {"coverage", "retrieval"} <= set(kinds):
+        return "it leaves out a kind of question"
+    return None
