@@ -154,6 +154,12 @@ def test_a_recording_stands_in_only_for_the_study_that_it_records(shop, server, 
         assert (changed.recording, changed.name) == (None, "study")
 
 
+def test_a_recording_that_names_no_other_study_gives_way_to_its_own(shop):
+    file = shop.study_file(recording={"pack": "run.json.gz", "by": "a script"})
+    changed = load_study(file, ["seed=1"])
+    assert (changed.recording, changed.seed, changed.repos) == (None, 1, load_study(file).repos)
+
+
 def test_prompts_change_only_with_their_version():
     """If this fails, scores made before and after cannot be compared: raise that role's version, on purpose."""
     known = {

@@ -180,7 +180,7 @@ class Recording(Settings):
 
     pack: str
     by: Name
-    otherwise: str  # the study to run when, with no model, a setting is changed
+    otherwise: str | None = None  # the study to run in this one's place when, with no model, a setting is changed
 
 
 class Study(Settings):

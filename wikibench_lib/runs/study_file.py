@@ -32,6 +32,8 @@ def load_study(name: str | Path = "", overrides: Sequence[str] = (), **given: An
     if study.model_dump(exclude=_FREE_OF_A_RECORDING) == recorded.model_dump(exclude=_FREE_OF_A_RECORDING):
         return study
     notice("The recorded run does not cover these settings, so the lexical baseline runs in its place")
+    if not recorded.recording.otherwise:
+        return study.model_copy(update={"recording": None})
     return _from_file(_study_path(recorded.recording.otherwise), overrides, {"name": recorded.name} | given)
 
 
