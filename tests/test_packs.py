@@ -14,7 +14,7 @@ from tests.scripted import call, honest, say
 from wikibench_lib import load_run
 from wikibench_lib.analysis.leaderboard import leaderboard
 from wikibench_lib.running import prompts
-from wikibench_lib.running.packs.offsets import Document, replace_text, restore_text
+from wikibench_lib.running.packs.offsets import GAP, Document, replace_text, restore_text
 from wikibench_lib.running.packs.packing import pack_run
 from wikibench_lib.running.packs.unpacking import unpack
 from wikibench_lib.running.planning import open_run
@@ -57,6 +57,14 @@ def test_any_text_comes_back_from_its_offsets(source, page, other):
     documents = [Document({"a": source}), Document({"b": page})]
     text = "\n".join(f"{number}: {line}" for number, line in enumerate(f"{page}\n{other}\n{source}".split("\n")))
     assert restore_text(replace_text(text, documents), documents) == text
+
+
+@pytest.mark.parametrize("place", ["source/my shop/tax.py:12: ", "my shop/tax.py:12: ", "x.py:12: [...] ", "2: ", ""])
+def test_a_quoted_line_is_left_out_whatever_is_quoted_of_its_place(place):
+    documents = [Document({"my shop/tax.py": "if hour > 17: rate = NIGHT_RATE\n"})]
+    quote = place + "if hour > 17: rate = NIGHT_RATE"
+    packed = replace_text(quote, documents)
+    assert packed["frame"] == place + GAP and restore_text(packed, documents) == quote
 
 
 def test_a_pack_unpacks_to_the_same_answers_and_holds_no_text_that_was_only_read(shop, pack, command):

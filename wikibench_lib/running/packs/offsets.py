@@ -17,6 +17,8 @@ _OURS = re.compile(
     r"(^\d+: |^(?:wiki|source)/.+?:\d+: (?:\[\.\.\.\] )?|^## (?:wiki|source)/.+?(?= › |$)| › |^.*? are at: "
     r"| \[\.\.\.\]$| \[line cut\]$)"
 )
+# A judge sees a search's match without the `wiki/` or `source/` of its path, and may quote it from anywhere in that.
+_QUOTED_PLACE = re.compile(r".*?\d+: (?:\[\.\.\.\] )?")
 
 
 class Document:
@@ -55,12 +57,17 @@ def replace_text(text: str | None, documents: Sequence[Document]) -> Any:
         parts = _OURS.split(line)  # the even ones are not ours
         for index in range(0, len(parts), 2):
             piece = parts[index]
-            place = _locate(piece, documents, ends) if len(piece) >= SHORTEST else None
+            label = ""
+            place = _locate(piece, documents, ends)
+            if not place and (quoted := _QUOTED_PLACE.match(piece)):
+                label = quoted[0]
+                piece = piece.removeprefix(label)
+                place = _locate(piece, documents, ends)
             if place:
                 number, start = place
                 gaps += [number, start - ends[number], len(piece)]
                 ends[number] = start + len(piece)
-                parts[index] = GAP
+                parts[index] = label + GAP
         lines.append("".join(parts))
     if not gaps or GAP in text:
         return text
@@ -68,6 +75,8 @@ def replace_text(text: str | None, documents: Sequence[Document]) -> Any:
 
 
 def _locate(piece: str, documents: Sequence[Document], ends: list[int]) -> tuple[int, int] | None:
+    if len(piece) < SHORTEST:
+        return None
     for number, document in enumerate(documents):
         if (start := document.find_line(piece, ends[number])) >= 0:
             return number, start
