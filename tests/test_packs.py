@@ -13,6 +13,7 @@ from tests.conftest import means
 from tests.scripted import call, honest, say
 from wikibench_lib import load_run
 from wikibench_lib.analysis.leaderboard import leaderboard
+from wikibench_lib.analysis.summary import Analysis
 from wikibench_lib.running import prompts
 from wikibench_lib.running.packs.offsets import GAP, Document, replace_text, restore_text
 from wikibench_lib.running.packs.packing import pack_run
@@ -96,6 +97,13 @@ def test_scores_open_with_no_source_and_a_changed_verdict_changes_one(shop, pack
     assert means(load_run(pack))["source"] == pytest.approx(expected["source"] - 1 / 18)
 
 
+def test_no_figure_is_drawn_from_filler(shop, pack):
+    whole = Analysis(load_run(shop.out).run).figures
+    opened_alone = Analysis(load_run(pack).run).figures
+    assert set(whole) - set(opened_alone) == {"facts_vs_tokens"}
+    assert all(figure.table.equals(whole[name].table) for name, figure in opened_alone.items())
+
+
 def test_a_wiki_that_has_changed_is_named_and_its_run_takes_no_new_work(shop, pack, command):
     kept = shutil.copytree(shop.wiki, shop.folder / "kept")
     (shop.wiki / "billing.md").write_text("# Rewritten")
@@ -160,6 +168,13 @@ def test_a_recording_stands_in_only_for_the_study_that_it_records(shop, server, 
         load_study(file, model="openai/m"),
     ):
         assert (changed.recording, changed.name) == (None, "study")
+
+
+def test_a_recording_whose_source_is_out_of_reach_points_to_unpack(shop, pack, command):
+    file = shop.study_file(recording={"pack": pack.name, "by": "a script"})
+    shutil.rmtree(shop.repo)
+    done = command("report", file, "--out", shop.folder / "shown")
+    assert done.code == 2 and f"wikibench unpack {pack} --out DIR" in done.err and "Give --repo" in done.err
 
 
 def test_a_recording_that_names_no_other_study_gives_way_to_its_own(shop):

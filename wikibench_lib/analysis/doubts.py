@@ -9,6 +9,7 @@ from wikibench_lib.analysis.findings import Sentence, count_of, rows_behind, sho
 from wikibench_lib.analysis.glossary import STAND_INS, plain
 from wikibench_lib.analysis.tables import Results, method_of
 from wikibench_lib.questions.following import SET_ASIDE
+from wikibench_lib.runs.manifest import missing_text
 
 AGREEING = 0.9  # the share of facts on which another reader or judge must agree for there to be no warning
 MOST_PAGES_NAMED = 5
@@ -25,10 +26,9 @@ def warnings(results: Results, compared: pd.DataFrame, known: pd.DataFrame) -> l
     if set_aside:
         found.append(f"{count_of(set_aside, 'question')} set aside: the cited code has changed (tables/dropped.csv).")
     found += _misleading_pages(results)
-    for problem in results.run.manifest.get("unpacked", {}).get("problems", []):
-        found.append(
-            f"This run is from a pack, and its scores stand, but not all that was read can be shown: {problem}."
-        )
+    for problem in missing_text(results.run.manifest):
+        limit = "not all that was read can be shown, or traced to its page"
+        found.append(f"This run is from a pack, and its scores stand, but {limit}: {problem}.")
     found += _idle_readers(results)
     found += _troubled_generations(results)
     if results.run.manifest.get("confined") is False:

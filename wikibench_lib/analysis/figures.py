@@ -25,7 +25,7 @@ NEEDS = {
     "score_by_condition": "finish the run, so that there are scores",
     "score_by_kind": "finish the run, so that there are scores",
     "score_vs_reading_cost": "finish the run, so that there are scores",
-    "facts_vs_tokens": "finish the run, so that there are scores",
+    "facts_vs_tokens": "finish the run, or unpack it with its sources and wikis",
     "differences": "run two wikis, or the conditions `source` and `both`",
     "controls": "set `controls: true`",
     "change_recall": "add `change` to `questions.kinds`",

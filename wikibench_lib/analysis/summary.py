@@ -20,6 +20,7 @@ from wikibench_lib.analysis.by_page import Fixes
 from wikibench_lib.analysis.figures import NEEDS, Drawn, draw_all
 from wikibench_lib.analysis.report import page
 from wikibench_lib.analysis.tables import Results, method_of, write_csv
+from wikibench_lib.runs.manifest import missing_text
 from wikibench_lib.runs.store import Run
 from wikibench_lib.runs.study import LEXICAL
 from wikibench_lib.util.files import Json, without_nan, write_atomic, write_json
@@ -92,7 +93,9 @@ class Analysis:
     @cached_property
     def figures(self) -> dict[str, Drawn]:
         compared = self.results.headline(self.comparisons)
-        found = effort.facts_found(self._efforts)
+        found = None  # a quote cannot be placed in filler
+        if not missing_text(self.run.manifest):
+            found = effort.facts_found(self._efforts)
         recalls = self.changes.scores if self.changes else None
         return draw_all(self.results, self.scores, compared, self.generations, self.causes, found, recalls)
 

@@ -84,6 +84,8 @@ def _briefing(task: dict[str, Any], command: str) -> str:
             "In place of the JSON, - reads it from standard input. Do not filter or shorten what a call prints."
         )
     ending = "Send your final text on standard input"
+    if task["tools"]:
+        ending = "If no tool has ended the task, send your final text on standard input"
     if task["schema"]:
         ending = f"Send one JSON object that follows this schema, on standard input:\n{json.dumps(task['schema'])}"
     parts.append(f"# To finish\n\n{ending}\n{command} reply {task['task']} <<'END'\n...\nEND")

@@ -1,5 +1,7 @@
 """A study with a `recording` and no model: its run is rebuilt from a pack, and called recorded wherever it is shown."""
 
+import shlex
+from functools import partial
 from pathlib import Path
 
 from wikibench_lib.running.packs.file import read_pack
@@ -20,11 +22,12 @@ def replay(recording: Recording, folder: Path) -> Run:
     for panel in pack["manifest"]["panels"]:
         panel["recorded"] = label
     notice(f"No model was given, so this is the {label}. To run the same study live, give a model")
-    return rebuild(file, pack, folder, _whole)
+    return rebuild(file, pack, folder, partial(_whole, file))
 
 
-def _whole(run: Run, wikis: list[Json]) -> Found:
+def _whole(file: Path, run: Run, wikis: list[Json]) -> Found:
     found = find_material(run, wikis)
     if found.problems:
-        raise InputError(f"cannot rebuild the recorded run: {found.problems[0]}")
+        unpack = shlex.join(["wikibench", "unpack", str(file), "--out", "DIR"])
+        raise InputError(f"cannot rebuild the recorded run, so use `{unpack}`: {found.problems[0]}")
     return found

@@ -109,9 +109,14 @@ def is_manifest(value: object) -> bool:
     return fits(value, _Manifest)
 
 
+def missing_text(manifest: Json) -> list[str]:
+    """Why some of what was read is only filler, in a run from a pack. Empty for any other run."""
+    return manifest.get("unpacked", {}).get("problems", [])
+
+
 def require_whole(path: Path, manifest: Json) -> None:
     """New work on a pack that was unpacked without its text would read and judge filler."""
-    if problems := manifest.get("unpacked", {}).get("problems"):
+    if problems := missing_text(manifest):
         raise InputError(f"{path} was not unpacked whole ({problems[0]}), so it can take no new work")
 
 
