@@ -1,4 +1,4 @@
-"""The shipped suite and recorded run. These fetch the two default source archives from the package index."""
+"""The shipped suite and reference runs. These fetch the two default source archives from the package index."""
 
 import json
 import shutil
@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from wikibench_lib import load_run
+from wikibench_lib.analysis.summary import Analysis
+from wikibench_lib.analysis.tables import write_csv
 from wikibench_lib.questions.draft import cite
 from wikibench_lib.runs import suites
 from wikibench_lib.runs.sources import load_source
@@ -28,7 +30,29 @@ def test_with_no_model_the_report_is_the_recorded_run_and_the_shipped_figures_ar
     for table in shipped:
         pd.testing.assert_frame_equal(pd.read_csv(table), pd.read_csv(folder / "figures" / table.name))
     assert json.loads((folder / "manifest.json").read_text())["suite"]["name"] == "v1"
-    assert PACK.stat().st_size < 2_000_000
+
+
+@pytest.mark.parametrize(("name", "answers"), [("default", 240), ("large", 128), ("harnesses-k8s", 72)])
+def test_a_reference_pack_is_small_whole_and_of_its_study(name, answers):
+    pack = DATA / f"packs/{name}.json.gz"
+    results = load_run(pack)
+    assert pack.stat().st_size < 2_000_000
+    assert results.answers.score.notna().tolist() == [True] * answers
+    assert results.run.manifest["suite"] == {"name": "v1", "hash": suites.SHIPPED["v1"]}
+    study = load_study(name)
+    assert [repo["name"] for repo in results.run.repos] == [repo.name for repo in study.repos]
+    assert [wiki.name for wiki in results.run.study.wikis] == [wiki.name for wiki in study.wikis]
+    assert results.run.study.conditions == study.conditions
+
+
+@pytest.mark.parametrize(("name", "figure"), [("large", "score_by_condition"), ("harnesses-k8s", "harnesses_by_kind")])
+def test_a_reference_figure_s_table_is_its_pack_s(name, figure, tmp_path):
+    drawn = Analysis(load_run(DATA / f"packs/{name}.json.gz").run).figures[figure]
+    write_csv(drawn.table, tmp_path / "drawn.csv")
+    shipped = pd.read_csv(HOME / f"docs/reference/{name}/{figure}.csv")
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "drawn.csv").drop(columns="method"), shipped.drop(columns="method")
+    )
 
 
 def test_the_default_study_is_live_with_a_model_and_lexical_with_other_settings():

@@ -263,7 +263,10 @@ def _generation_charts(own_scores: pd.DataFrame, made: pd.DataFrame, caption: _C
         return
     rows = widest(own_scores[own_scores.group == "real"])
     rows = rows.assign(label=rows.wiki, panel=rows.kind + " questions")
-    yield "harnesses_by_kind", Rows(rows, "Wikis by kind of question", caption.of(_N_ANSWERS))
+    remarks = [_N_ANSWERS]
+    if made.generations.max() == 1:
+        remarks.append("One generation each, so the intervals leave out how much generations vary.")
+    yield "harnesses_by_kind", Rows(rows, "Wikis by kind of question", caption.of(*remarks))
 
     x_axes = {"cost": "USD per wiki"} if made.cost.notna().any() else {"tokens": "tokens per wiki (no price is known)"}
     x_axes["seconds"] = "seconds per wiki"
