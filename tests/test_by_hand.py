@@ -54,11 +54,11 @@ def test_a_parameter_saved_in_a_notebook_does_not_reach_a_command(shop, tmp_path
     class Given(Exception):
         pass
 
-    def execute(notebook, executed, parameters):
+    def execute(self, notebook, executed, parameters):
         raise Given(parameters)
 
     monkeypatch.setattr(pipeline, "NOTEBOOKS", notebooks)
-    monkeypatch.setattr(kernel, "execute", execute)
+    monkeypatch.setattr(kernel.Kernel, "execute", execute)
     with pytest.raises(Given) as given:
         pipeline.run_notebooks(shop.run().run.study, shop.out)
     assert given.value.args[0] == {"study": "", "model": "", "settings": {}, "run_dir": str(shop.out)}

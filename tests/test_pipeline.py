@@ -7,6 +7,7 @@ import sys
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 
 from tests import shop as fixture
@@ -221,6 +222,23 @@ def test_kernels_are_ours_start_together_and_get_text_as_text(tmp_path):
             pool.map(lambda n: kernel.execute(source, tmp_path / str(n) / "out.ipynb", {"commit": values[n]}), range(3))
         )
     assert [(tmp_path / str(n) / "seen").read_text() for n in range(3)] == [repr((v, sys.executable)) for v in values]
+
+
+def test_notebooks_share_a_process_but_no_variable_or_folder_until_one_fails(tmp_path):
+    note = "import os\nopen('seen', 'a').write(f'{os.getpid()} {\"left\" in globals()}\\n')"
+    untidy = notebook(tmp_path / "untidy.ipynb", note, "left = 1\nos.chdir('..')")
+    fatal = notebook(tmp_path / "fatal.ipynb", "import os\nos._exit(1)")
+    executed = tmp_path / "run/out.ipynb"
+    with kernel.Kernel() as shared:
+        shared.execute(untidy, executed, {})
+        shared.execute(untidy, executed, {})
+        assert nbformat.read(executed, 4).cells[0].execution_count == 1
+        with pytest.raises(Stopped, match="died"):
+            shared.execute(fatal, executed, {})
+        shared.execute(untidy, executed, {})
+    pids, inherited = zip(*map(str.split, (tmp_path / "run/seen").read_text().splitlines()), strict=True)
+    assert pids[0] == pids[1] != pids[2] and inherited == ("False",) * 3
+    assert not any(psutil.pid_exists(int(pid)) for pid in pids)
 
 
 def test_a_notebook_that_exits_early_has_not_succeeded(tmp_path):

@@ -10,6 +10,7 @@ from wikibench_lib.checking.stage import check_wikis
 from wikibench_lib.harnesses.stage import make_wikis
 from wikibench_lib.questions.stage import make_questions
 from wikibench_lib.running import kernel
+from wikibench_lib.running.kernel import Kernel
 from wikibench_lib.running.parameters import declared_parameters
 from wikibench_lib.running.planning import greet_models, open_run
 from wikibench_lib.running.scoring import score_run
@@ -32,51 +33,52 @@ _SWEPT = {"writer": [WIKIS, READING, JUDGING], "reader": [READING, JUDGING], "ju
 
 def run_notebooks(study: Study, out: str | Path = "", engine: Callable[[Run], None] | None = None) -> tuple[Path, Json]:
     """Returns the run folder and its summary. `engine` does elsewhere what it can, once the questions are made."""
-    with open_run(study, out) as run:
+    with open_run(study, out) as run, Kernel() as shared:
         greet_models(run)
-        if carry_on([partial(_notebooks, run, [[QUESTIONS]], stop=True)]):
+        if carry_on([partial(_side_by_side, [partial(_notebook, run, shared, QUESTIONS)])]):
             if engine:
                 engine(run)
             if study.sweep:
-                _sweep(run, study.sweep.role, study.swept(study.sweep.role))
+                _sweep(run, shared, study.sweep.role, study.swept(study.sweep.role))
             else:
-                _notebooks(run, [[WIKIS, READING, JUDGING]])
+                _side_by_side([partial(_in_turn, run, shared, [WIKIS, READING, JUDGING])])
         (run.path / "summary.json").unlink(missing_ok=True)
-        _notebooks(run, [[ANALYSIS]], stop=True)
+        _side_by_side([partial(_notebook, run, shared, ANALYSIS)])
         if not (run.path / "summary.json").exists():
             raise Stopped(f"{ANALYSIS} wrote no summary.json")
         return run.path, json.loads((run.path / "summary.json").read_bytes())
 
 
-def _sweep(run: Run, role: str, models: list[str]) -> None:
+def _sweep(run: Run, shared: Kernel, role: str, models: list[str]) -> None:
     """What the models share runs once: before them, or after them for writers, as the controls need a real wiki."""
-    _notebooks(run, [[stage for stage in _SWEPT["writer"] if stage not in _SWEPT[role]]])
-    _notebooks(run, [_SWEPT[role]] * len(models), models)
+    stages = _SWEPT[role]
+    _side_by_side([partial(_in_turn, run, shared, [stage for stage in _SWEPT["writer"] if stage not in stages])])
+    shared.close()  # or it would hold its memory while it waits
+    width = min(len(models), MOST_KERNELS, run.study.concurrency)
+    _side_by_side([partial(_branch, run, stages, model, run.study.concurrency // width) for model in models], width)
     if role == "writer":
-        _notebooks(run, [_SWEPT[role]], [SHARED])
+        _side_by_side([partial(_branch, run, stages, SHARED, run.study.concurrency)])
 
 
-def _notebooks(run: Run, branches: list[list[str]], owners: Sequence[str] = ("",), stop: bool = False) -> None:
-    """Each branch's notebooks in sequence, and the branches side by side under one limit on calls."""
-    width = min(len(branches), MOST_KERNELS, run.study.concurrency)
+def _branch(run: Run, stages: list[str], owner: str, concurrency: int) -> None:
+    """One model's part of a sweep, in a kernel of its own."""
+    try:
+        with Kernel() as own:
+            _in_turn(run, own, stages, owner, concurrency)
+    except InputError as error:
+        if owner == SHARED:
+            raise
+        notice(f"{owner} failed, and the other models go on: {error}")
 
-    def notebook(stage: str, owner: str) -> None:
-        _notebook(run, stage, owner, run.study.concurrency // width if owner else 0)
 
-    def branch(stages: list[str], owner: str) -> None:
-        steps = [partial(notebook, stage, owner) for stage in stages]
-        try:
-            if stop:
-                steps[0]()
-            else:
-                carry_on(steps)
-        except InputError as error:
-            if owner in ("", SHARED):
-                raise
-            notice(f"{owner} failed, and the other models go on: {error}")
+def _in_turn(run: Run, where: Kernel, stages: list[str], owner: str = "", concurrency: int = 0) -> None:
+    carry_on([partial(_notebook, run, where, stage, owner, concurrency) for stage in stages])
 
+
+def _side_by_side(jobs: Sequence[Callable[[], None]], width: int = 1) -> None:
+    """Even a lone job gets a thread, so that this one is free to pass Ctrl-C on to the kernels."""
     with ThreadPoolExecutor(width) as pool:
-        running = [pool.submit(branch, *work) for work in zip(branches, owners, strict=True)]
+        running = [pool.submit(job) for job in jobs]
         try:
             wait(running)
         except KeyboardInterrupt:
@@ -88,7 +90,7 @@ def _notebooks(run: Run, branches: list[list[str]], owners: Sequence[str] = ("",
         future.result()
 
 
-def _notebook(run: Run, stage: str, owner: str, concurrency: int) -> None:
+def _notebook(run: Run, where: Kernel, stage: str, owner: str = "", concurrency: int = 0) -> None:
     """Every parameter is passed, so that a value saved in the notebook by hand has no effect here."""
     if stage in (READING, JUDGING) and not any(cell.readable for cell in run.cells(owner)):
         return
@@ -98,7 +100,7 @@ def _notebook(run: Run, stage: str, owner: str, concurrency: int) -> None:
     values = _UNSET | {"run_dir": str(run.path), "only": owner, "concurrency": concurrency}
     declared = declared_parameters(notebook)
     try:
-        kernel.execute(notebook, executed, {name: value for name, value in values.items() if name in declared})
+        where.execute(notebook, executed, {name: value for name, value in values.items() if name in declared})
     finally:
         kernel.remove_paths(executed, run.path)
 
