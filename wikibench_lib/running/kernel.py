@@ -90,7 +90,7 @@ def _through_papermill(manager: "Manager", notebook: Path, executed: Path, param
         if error.ename in _OURS:
             raise _OURS[error.ename](error.evalue) from None
         raise Stopped(f"{notebook.name} failed ({error.ename}: {one_line(error.evalue)}); see {executed}") from None
-    except RuntimeError as error:
+    except (RuntimeError, TimeoutError) as error:
         raise Stopped(f"the kernel of {notebook.name} died: {one_line(error)}") from None
     finally:
         manager.disconnect()

@@ -38,7 +38,7 @@ class Manager(AsyncKernelManager):
         """Forget an earlier notebook's variables, count of cells and working folder."""
         assert self._client
         code = f"get_ipython().reset(); __import__('os').chdir({str(self._folder)!r})"
-        await self._client.execute_interactive(code, silent=True, output_hook=lambda message: None)
+        await self._client.execute_interactive(code, silent=True, timeout=300, output_hook=lambda message: None)
 
     def disconnect(self) -> None:
         if self._client:

@@ -18,7 +18,7 @@ _OURS = re.compile(
     r"| \[\.\.\.\]$| \[line cut\]$)"
 )
 # A judge sees a search's match without the `wiki/` or `source/` of its path, and may quote it from anywhere in that.
-_QUOTED_PLACE = re.compile(r".*?\d+: (?:\[\.\.\.\] )?")
+_QUOTED_PLACE = re.compile(r".*?\d: (?:\[\.\.\.\] )?")
 
 
 class Document:
