@@ -47,9 +47,10 @@ def _pack(args: Namespace) -> Outcome:
 def _unpack(args: Namespace) -> Outcome:
     from wikibench_lib.running.packs.unpacking import unpack
     from wikibench_lib.running.pipeline import analyse_again
+    from wikibench_lib.runs.manifest import missing_text
 
     run = unpack(Path(args.file).expanduser(), Path(args.out), args.repo, args.wiki)
-    problems = run.manifest["unpacked"]["problems"]
+    problems = missing_text(run.manifest)
     outcome = finished(*analyse_again(run.path))
     return Outcome(outcome.text, outcome.data | {"problems": problems}, 3 if problems else outcome.code)
 

@@ -35,15 +35,15 @@ def run_notebooks(study: Study, out: str | Path = "", engine: Callable[[Run], No
     """Returns the run folder and its summary. `engine` does elsewhere what it can, once the questions are made."""
     with open_run(study, out) as run, Kernel() as shared:
         greet_models(run)
-        if carry_on([partial(_side_by_side, [partial(_notebook, run, shared, QUESTIONS)])]):
+        if carry_on([partial(_alone, _notebook, run, shared, QUESTIONS)]):
             if engine:
                 engine(run)
             if study.sweep:
                 _sweep(run, shared, study.sweep.role, study.swept(study.sweep.role))
             else:
-                _side_by_side([partial(_in_turn, run, shared, [WIKIS, READING, JUDGING])])
+                _alone(_in_turn, run, shared, [WIKIS, READING, JUDGING])
         (run.path / "summary.json").unlink(missing_ok=True)
-        _side_by_side([partial(_notebook, run, shared, ANALYSIS)])
+        _alone(_notebook, run, shared, ANALYSIS)
         if not (run.path / "summary.json").exists():
             raise Stopped(f"{ANALYSIS} wrote no summary.json")
         return run.path, json.loads((run.path / "summary.json").read_bytes())
@@ -52,12 +52,14 @@ def run_notebooks(study: Study, out: str | Path = "", engine: Callable[[Run], No
 def _sweep(run: Run, shared: Kernel, role: str, models: list[str]) -> None:
     """What the models share runs once: before them, or after them for writers, as the controls need a real wiki."""
     stages = _SWEPT[role]
-    _side_by_side([partial(_in_turn, run, shared, [stage for stage in _SWEPT["writer"] if stage not in stages])])
+    earlier_stages = [stage for stage in _SWEPT["writer"] if stage not in stages]
+    _alone(_in_turn, run, shared, earlier_stages)
     shared.close()  # or it would hold its memory while it waits
     width = min(len(models), MOST_KERNELS, run.study.concurrency)
-    _side_by_side([partial(_branch, run, stages, model, run.study.concurrency // width) for model in models], width)
+    calls_each = run.study.concurrency // width
+    _side_by_side([partial(_branch, run, stages, model, calls_each) for model in models], width)
     if role == "writer":
-        _side_by_side([partial(_branch, run, stages, SHARED, run.study.concurrency)])
+        _alone(_branch, run, stages, SHARED, run.study.concurrency)
 
 
 def _branch(run: Run, stages: list[str], owner: str, concurrency: int) -> None:
@@ -75,8 +77,12 @@ def _in_turn(run: Run, where: Kernel, stages: list[str], owner: str = "", concur
     carry_on([partial(_notebook, run, where, stage, owner, concurrency) for stage in stages])
 
 
-def _side_by_side(jobs: Sequence[Callable[[], None]], width: int = 1) -> None:
+def _alone[**P](job: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
     """Even a lone job gets a thread, so that this one is free to pass Ctrl-C on to the kernels."""
+    _side_by_side([partial(job, *args, **kwargs)], width=1)
+
+
+def _side_by_side(jobs: Sequence[Callable[[], None]], width: int) -> None:
     with ThreadPoolExecutor(width) as pool:
         running = [pool.submit(job) for job in jobs]
         try:
